@@ -14,7 +14,7 @@ from pathlib import Path
 
 import trafilatura
 
-from webarc_dagster.model import Examined, Rules
+from webarc_dagster.model import Examination, Rules
 from webarc_dagster.parsers.examine import examine
 from webarc_dagster.parsers.read import read
 
@@ -22,12 +22,12 @@ URL = "https://site.example/page"
 HTML = "text/html"
 
 
-def examined(body: bytes, url: str = URL) -> Examined:
+def examined(body: bytes, url: str = URL) -> Examination:
     return examine(body, HTML, url, url, Rules())
 
 
 PEERS: dict[str, Callable[[bytes], str | None]] = {
-    "webarc": lambda body: examined(body).gist,
+    "webarc": lambda body: examined(body).content_hash,
     "trafilatura": trafilatura.extract,
 }
 

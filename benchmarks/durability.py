@@ -17,9 +17,9 @@ from functools import partial
 from itertools import product
 from pathlib import Path
 
-from webarc_dagster_tests.archive.bucket import DUMMY_CREDENTIALS, Bucket, share_boto_models
 from webarc_dagster_tests.archive.trials import S3_FAULTS, Trials
-from webarc_dagster_tests.loopback import Site
+from webarc_dagster_tests.support.bucket import DUMMY_CREDENTIALS, Bucket, share_boto_models
+from webarc_dagster_tests.support.loopback import Site
 
 Mishap = tuple[str, Callable[[], object]]
 

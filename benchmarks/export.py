@@ -10,7 +10,7 @@ from pathlib import Path
 
 from benchmarks.corpus_site import serving, write_project
 from benchmarks.timing import heading, isolate, timed
-from webarc_dagster.project.export.schema import TABLES
+from webarc_dagster.export.schema import TABLES
 
 _FETCH = "import sys, webarc_dagster; webarc_dagster.Project(sys.argv[1]).fetch(*sys.argv[2:])"
 

@@ -9,15 +9,15 @@ import subprocess
 import tempfile
 from pathlib import Path
 
-from webarc_dagster_tests.loopback import Site
-from webarc_dagster_tests.workspace import Workspace, article
+from webarc_dagster_tests.support.loopback import Site
+from webarc_dagster_tests.support.project import UserProject, article
 
 COMMANDS = ("check", "show web:1", "status web:1", "fetch web:1", "check --sources")
 CITATIONS_A_DOCUMENT = 100
 
 
-def build(root: Path, site: Site, size: int) -> Workspace:
-    workspace = Workspace(root)
+def build(root: Path, site: Site, size: int) -> UserProject:
+    workspace = UserProject(root)
     urls = (site.serve(f"/pages/{n}", article(f"Page {n}.")) for n in range(size))
     workspace.map(*urls, label="A source with a label of ordinary length")
     for first in range(1, size + 1, CITATIONS_A_DOCUMENT):
@@ -28,7 +28,7 @@ def build(root: Path, site: Site, size: int) -> Workspace:
     return workspace
 
 
-def cpu_seconds(workspace: Workspace, command: str) -> float:
+def cpu_seconds(workspace: UserProject, command: str) -> float:
     before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
     quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
     if workspace.start(*command.split(), **quiet).wait():

@@ -13,8 +13,8 @@ from pathlib import Path
 
 from benchmarks.corpus_site import write_project
 from benchmarks.timing import heading, isolate, timed, webarc
-from webarc_dagster_tests.loopback import Page, Site
-from webarc_dagster_tests.workspace import article
+from webarc_dagster_tests.support.loopback import Page, Site
+from webarc_dagster_tests.support.project import article
 
 LATENCY = 0.1
 

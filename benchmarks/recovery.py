@@ -10,7 +10,7 @@ from pathlib import Path
 from benchmarks.corpus_site import serving, write_project
 from benchmarks.timing import heading, isolate, timed
 from webarc_dagster import Project
-from webarc_dagster.pipeline.recovery.verify import written_faults
+from webarc_dagster.recovery.verify import written_faults
 
 
 def views_of(root: Path) -> dict[Path, bytes]:

@@ -12,8 +12,8 @@ from pathlib import Path
 
 from benchmarks.corpus_site import serving, write_project
 from benchmarks.timing import heading, isolate, timed, webarc
-from webarc_dagster_tests.archive.bucket import DUMMY_CREDENTIALS, Bucket
-from webarc_dagster_tests.archive.places import table
+from webarc_dagster_tests.support.bucket import DUMMY_CREDENTIALS, Bucket
+from webarc_dagster_tests.support.machines import table
 
 COMMANDS = ("fetch", "fetch", "fetch web:001", "status web:001", "show web:001", "search price")
 

@@ -5,8 +5,8 @@ import time
 import urllib.request
 from pathlib import Path
 
-from webarc_dagster_tests.live_ui import running_ui, wait_for
-from webarc_dagster_tests.workspace import Workspace
+from webarc_dagster_tests.support.live_ui import running_ui, wait_for
+from webarc_dagster_tests.support.project import UserProject
 
 LAUNCH = """mutation($keys: [AssetKeyInput!]) {
   launchPartitionBackfill(backfillParams: {assetSelection: $keys, allPartitions: true}) {
@@ -16,7 +16,7 @@ LAUNCH = """mutation($keys: [AssetKeyInput!]) {
 RUNS = '{ runsOrError(filter: {pipelineName: "__ASSET_JOB"}) { ... on Runs { results { %s } } } }'
 
 
-def backfill_seconds(workspace: Workspace) -> float:
+def backfill_seconds(workspace: UserProject) -> float:
     with running_ui(workspace) as address:
 
         def ask(query: str, **variables: object) -> dict:
@@ -40,8 +40,8 @@ def backfill_seconds(workspace: Workspace) -> float:
         return wait_for(ended, 3600) - started
 
 
-def project_like(root: Path, other: Path) -> Workspace:
-    workspace = Workspace(root)
+def project_like(root: Path, other: Path) -> UserProject:
+    workspace = UserProject(root)
     for name in ("webarc.toml", "docs/web-source-mapping.md"):
         workspace.write(name, (other / name).read_text(encoding="utf-8"))
     return workspace

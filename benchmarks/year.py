@@ -30,11 +30,11 @@ from webarc_dagster.archive.records import Memo, encode
 from webarc_dagster.clock import later
 from webarc_dagster.defs.build import build_definitions
 from webarc_dagster.defs.instance import open_instance
-from webarc_dagster.defs.schedules import is_resting
+from webarc_dagster.defs.schedules import is_backing_off
 from webarc_dagster.pipeline.due import DELIVERY
-from webarc_dagster_tests.live_ui import browser_page, running_ui, wait_for
-from webarc_dagster_tests.loopback import Site
-from webarc_dagster_tests.workspace import Workspace
+from webarc_dagster_tests.support.live_ui import browser_page, running_ui, wait_for
+from webarc_dagster_tests.support.loopback import Site
+from webarc_dagster_tests.support.project import UserProject
 
 KEY = "watch:gpu"
 PAGES = {
@@ -57,8 +57,8 @@ def offer(price: int) -> str:
     return f"<title>GPU</title><div id=offer><h1>GPU</h1><b class=price>${price}.00</b></div>"
 
 
-def start_project(root: Path, site: Site) -> Workspace:
-    workspace, inbox = Workspace(root), site.serve("/inbox", "").replace("http", "json")
+def start_project(root: Path, site: Site) -> UserProject:
+    workspace, inbox = UserProject(root), site.serve("/inbox", "").replace("http", "json")
     workspace.configure(
         f'[[watch]]\nname = "gpu"\nurl = "{site.url("/gpu")}"\nschedule = "0 * * * *"\n'
         'selector = "#offer"\nfields = { price = ".price" }\n'
@@ -70,7 +70,7 @@ def start_project(root: Path, site: Site) -> Workspace:
     return workspace
 
 
-def age_archive(workspace: Workspace, ticks: int) -> None:
+def age_archive(workspace: UserProject, ticks: int) -> None:
     model = workspace.project.archive.versions(KEY)[0]
     (note,) = workspace.files("derived/watch/notes").values()
     for hours in range(1, ticks + 1):
@@ -118,7 +118,7 @@ def aged(column: str) -> dict[str, str]:
     return {column: f"datetime(t.{column}, -age || ' seconds')"}
 
 
-def age_runs(workspace: Workspace, ticks: int) -> None:
+def age_runs(workspace: UserProject, ticks: int) -> None:
     with open_instance(workspace.project) as instance:
         run = instance.get_runs(limit=1)[0].run_id
         instance.add_run_tags(run, {"webarc/schedule": "watch 0 * * * * UTC"})
@@ -149,7 +149,7 @@ def age_runs(workspace: Workspace, ticks: int) -> None:
         copy_rows(db, "asset_check_executions", of_run, run_id="run", **changes)
 
 
-def age_ticks(workspace: Workspace, ticks: int) -> None:
+def age_ticks(workspace: UserProject, ticks: int) -> None:
     """The daemon makes the states that the ticks belong to."""
     with running_ui(workspace), open_instance(workspace.project) as instance:
         wait_for(lambda: len(instance.all_instigator_state()) == 3)
@@ -167,7 +167,7 @@ def age_ticks(workspace: Workspace, ticks: int) -> None:
             copy_rows(db, "job_ticks", f"id = {model}", tick_body=body, **aged("timestamp"))
 
 
-def command(workspace: Workspace, *arguments: str) -> float:
+def command(workspace: UserProject, *arguments: str) -> float:
     """CPU seconds of the whole process."""
     with workspace.start(*arguments, stdout=subprocess.DEVNULL) as process:
         _, status, usage = os.wait4(process.pid, 0)
@@ -182,7 +182,7 @@ def call(work: Callable[[], object]) -> float:
     return time.process_time() - started
 
 
-def time_commands(workspace: Workspace, site: Site) -> Figures:
+def time_commands(workspace: UserProject, site: Site) -> Figures:
     prices = count(3)
 
     def changed() -> float:
@@ -195,7 +195,7 @@ def time_commands(workspace: Workspace, site: Site) -> Figures:
     return figures
 
 
-def time_sensors(workspace: Workspace) -> Figures:
+def time_sensors(workspace: UserProject) -> Figures:
     definitions, figures = build_definitions(workspace.root), {}
     with open_instance(workspace.project) as instance:
 
@@ -208,11 +208,11 @@ def time_sensors(workspace: Workspace) -> Figures:
             figures[f"{name}, after a run"] = call(lambda name=name: tick(name))
             figures[f"{name}, idle"] = call(lambda name=name, cursor=cursor: tick(name, cursor))
         (schedule,) = workspace.project.catalog.schedules("watch")
-        figures["look for failed runs"] = call(lambda: is_resting(instance, "watch", schedule))
+        figures["look for failed runs"] = call(lambda: is_backing_off(instance, "watch", schedule))
     return figures
 
 
-def time_pages(workspace: Workspace) -> Figures:
+def time_pages(workspace: UserProject) -> Figures:
     """Wall seconds of each page's slowest query, as a real browser sends them."""
     figures, timings, open_queries = {}, [], set()
 

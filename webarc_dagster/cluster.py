@@ -52,11 +52,11 @@ class Session:
         except psycopg2.Error as error:
             raise _failed(error) from None
         self._connection.autocommit = True
-        self.ask(_SESSION)
-        if not self.ask("SELECT to_regclass('webarc_runs')")[0][0]:
-            self.ask(_TABLES, lock_number("tables"))
+        self.query(_SESSION)
+        if not self.query("SELECT to_regclass('webarc_runs')")[0][0]:
+            self.query(_TABLES, lock_number("tables"))
 
-    def ask(self, statement: str, *values: object) -> list[tuple[Any, ...]]:
+    def query(self, statement: str, *values: object) -> list[tuple[Any, ...]]:
         try:
             with self._connection.cursor() as cursor:
                 cursor.execute(statement, values)

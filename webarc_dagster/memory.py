@@ -7,12 +7,12 @@ from contextlib import suppress
 _M_ARENA_MAX = -8
 
 
-def collect_rarely() -> None:
+def tune_garbage_collector() -> None:
     """Python's default spends a tenth of a run looking for cycles."""
     gc.set_threshold(50_000, 20, 100)
 
 
-def share_one_heap() -> None:
+def limit_malloc_arenas() -> None:
     """glibc gives each thread a heap that keeps what it frees, which doubles a long run's peak."""
     if sys.platform == "linux":
         import ctypes

@@ -134,7 +134,7 @@ class Validators:
 
 
 @dataclass(frozen=True, slots=True)
-class Known:
+class KnownBody:
     """A body that the asker has already. If it comes again, it may arrive closed."""
 
     sha256: str
@@ -143,7 +143,7 @@ class Known:
 
 
 @dataclass(frozen=True, slots=True)
-class Hop:
+class Redirect:
     """A URL (redacted) that answered with a redirect, and the status it gave."""
 
     url: str
@@ -151,14 +151,14 @@ class Hop:
 
 
 @dataclass(frozen=True, slots=True)
-class Reply:
+class FetchResponse:
     """A whole 2xx answer, or a 304 to our validators. Whoever receives it closes `body`."""
 
     final_url: str  # Redacted.
     status: int
     fetched_at: str
     headers: Mapping[str, str]  # A chosen few, named in lower case; never cookies.
-    redirects: tuple[Hop, ...]
+    redirects: tuple[Redirect, ...]
     robots: Literal["allowed", "no_robots_file"]
     body: IO[bytes]  # Decoded and rewound. On disk when large.
     size: int
@@ -167,7 +167,7 @@ class Reply:
 
 
 @dataclass(frozen=True, slots=True)
-class Miss:
+class FetchFailure:
     """Why a visit gave no good capture. `detail` says what to do, and holds no secret."""
 
     reason: str
@@ -184,7 +184,7 @@ PAGE_BREAK = "\f"
 
 
 @dataclass(frozen=True, slots=True)
-class Reading:
+class Extraction:
     """What a reader gets from a body."""
 
     kind: Kind
@@ -198,11 +198,11 @@ class Reading:
 
 
 @dataclass(frozen=True, slots=True)
-class Examined:
+class Examination:
     """A body's reading, with what is needed to judge it against the version before."""
 
-    reading: Reading
-    gist: str  # SHA-256 of the main text without its noise: another gist is a change.
-    visible: str | None  # SHA-256 of all that a reader of an HTML page sees; else None.
-    fault: Miss | None  # Set when the body is an error page or a wall, not the content.
+    extraction: Extraction
+    content_hash: str  # SHA-256 of the main text without its noise: another gist is a change.
+    visible_hash: str | None  # SHA-256 of all that a reader of an HTML page sees; else None.
+    fault: FetchFailure | None  # Set when the body is an error page or a wall, not the content.
     fields: Mapping[str, Any] = field(default_factory=dict)  # By `Rules.fields`; part of the gist.

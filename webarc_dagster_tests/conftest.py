@@ -1,8 +1,9 @@
 import pytest
 from hypothesis import settings
 
-from webarc_dagster_tests.loopback import Site
-from webarc_dagster_tests.workspace import Workspace
+from webarc_dagster_tests.support.loopback import Site
+from webarc_dagster_tests.support.project import UserProject
+from webarc_dagster_tests.support.shop import Shop
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -35,6 +36,11 @@ def site(make_site):
 
 @pytest.fixture
 def workspace(tmp_path):
-    workspace = Workspace(tmp_path / "project")
+    workspace = UserProject(tmp_path / "project")
     yield workspace
     workspace.assert_sound()
+
+
+@pytest.fixture
+def shop(workspace, site):
+    return Shop(workspace, site)

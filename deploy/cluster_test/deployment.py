@@ -13,8 +13,8 @@ from uuid import uuid4
 import yaml
 from servers import ask, free_port, kill, redis_server, running, wait_for
 
-from webarc_dagster_tests.archive.bucket import DUMMY_CREDENTIALS, Bucket
-from webarc_dagster_tests.workspace import Workspace
+from webarc_dagster_tests.support.bucket import DUMMY_CREDENTIALS, Bucket
+from webarc_dagster_tests.support.project import UserProject
 
 DEPLOY = Path(__file__).parents[1]
 PROGRAMS = Path(sys.executable).parent
@@ -66,7 +66,7 @@ class Deployment:
         self._port = free_port()
 
     def write_project(self, web, news, delay):
-        project = Workspace(self.folder / "project")
+        project = UserProject(self.folder / "project")
         project.map(*web)
         project.write("urls.txt", "\n".join(news))
         project.write("webarc.toml", _SETTINGS.format(delay=delay, endpoint=self.bucket.endpoint))

@@ -6,7 +6,7 @@ import time
 from collections import Counter, defaultdict
 from itertools import pairwise
 
-from webarc_dagster_tests.workspace import article
+from webarc_dagster_tests.support.project import article
 
 
 def word_of(name):

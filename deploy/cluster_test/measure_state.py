@@ -16,8 +16,8 @@ sys.path.insert(0, str(Path(__file__).parents[2]))
 
 from hosts import Hosts
 
-from webarc_dagster_tests.archive.bucket import DUMMY_CREDENTIALS, Bucket
-from webarc_dagster_tests.archive.places import Machine, table
+from webarc_dagster_tests.support.bucket import DUMMY_CREDENTIALS, Bucket
+from webarc_dagster_tests.support.machines import Machine, table
 
 FETCHED, MOST_LISTED = 300, 200_000
 

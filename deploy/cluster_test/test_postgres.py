@@ -13,7 +13,7 @@ from webarc_dagster.cluster import Session
 from webarc_dagster.errors import WebarcError
 from webarc_dagster.net.postgres_pacer import PostgresPacer
 from webarc_dagster.pipeline import resume, shared_runs
-from webarc_dagster_tests.workspace import Workspace
+from webarc_dagster_tests.support.project import UserProject
 
 _CUT_OFF = (
     "SELECT pg_terminate_backend(pid, 5000) FROM pg_stat_activity "
@@ -65,30 +65,30 @@ def test_one_who_gives_up_waiting_holds_nothing_and_other_hosts_are_free(databas
 def test_a_wait_is_owed_in_full_by_a_machine_whose_clock_is_wrong(monkeypatch):
     async def story():
         async with PostgresPacer().turn("example.org", 1) as turn:
-            turn.ledger.ended, turn.ledger.pauses = time.time(), {"443": (time.time(), 600)}
+            turn.state.ended, turn.state.pauses = time.time(), {"443": (time.time(), 600)}
             turn.save()
         monkeypatch.setattr(time, "time", lambda true=time.time: true() + 86_400)
         async with PostgresPacer().turn("example.org", 1) as turn:
-            return sum(turn.ledger.pauses["443"]) - time.time()
+            return sum(turn.state.pauses["443"]) - time.time()
 
     assert asyncio.run(story()) == pytest.approx(600, abs=30)
 
 
 def test_a_run_counts_as_killed_on_every_machine_once_its_connection_ends(database, tmp_path):
-    with resume.under_way(tmp_path / "one", "first"):
-        with resume.under_way(tmp_path / "two", "second") as killed:
+    with resume.track_run(tmp_path / "one", "first"):
+        with resume.track_run(tmp_path / "two", "second") as killed:
             resume.finish(tmp_path / "two", "second")
             assert not killed
             assert shared_runs.unfinished() == {"first": True, "second": True}
         ask(database, _CUT_OFF)
         assert shared_runs.unfinished() == {"first": False}
-        with resume.under_way(tmp_path / "three", "third") as killed:
+        with resume.track_run(tmp_path / "three", "third") as killed:
             assert killed == {"first"}
 
 
 @pytest.mark.parametrize("pages", [3, 200])
 def test_a_run_that_loses_postgres_stops_asking_and_says_why(database, tmp_path, pages):
-    workspace = Workspace(tmp_path)
+    workspace = UserProject(tmp_path)
     with closing(Hosts(1)) as hosts:
         workspace.map(*hosts.urls("w", pages))
         with open(tmp_path / "log", "w") as log:

@@ -5,18 +5,18 @@ from contextlib import contextmanager, suppress
 from itertools import pairwise
 
 from webarc_dagster.archive import captures, intents, quarantine
-from webarc_dagster.archive.at_hand import AtHand
-from webarc_dagster.archive.intents import Intended
+from webarc_dagster.archive.conflicts import resolve_conflict
+from webarc_dagster.archive.format_file import has_format_file, write_format_file
+from webarc_dagster.archive.intents import PendingCapture
 from webarc_dagster.archive.layout import FORMAT_FILE, QUARANTINE, VERSIONS
-from webarc_dagster.archive.ledger import Ledger, revision
-from webarc_dagster.archive.marker import has_marker, write_marker
-from webarc_dagster.archive.races import settled
+from webarc_dagster.archive.prefetch_cache import PrefetchCache
 from webarc_dagster.archive.rebuild import entry_for, head_after
-from webarc_dagster.archive.records import Entry, Head, Memo, Version, Visit
-from webarc_dagster.archive.records import Finding as Finding
-from webarc_dagster.archive.store import Content, Store
-from webarc_dagster.archive.upkeep import Upkeep
+from webarc_dagster.archive.reconciler import Reconciler
+from webarc_dagster.archive.records import Head, JournalEntry, Memo, Version, Visit
+from webarc_dagster.archive.records import VisitResult as VisitResult
+from webarc_dagster.archive.stores.base import Content, Store
 from webarc_dagster.archive.views import Views
+from webarc_dagster.archive.working_state import WorkingState, revision
 from webarc_dagster.errors import ArchiveError, ConfigError
 from webarc_dagster.model import LISTING_PAGES
 
@@ -26,16 +26,16 @@ class Archive:
 
     def __init__(self, store: Store) -> None:
         self.store = store
-        self.ledger = Ledger(store)
-        self._at_hand = AtHand(store)
-        self.views = Views(store, self.ledger, self._at_hand)
+        self.state = WorkingState(store)
+        self._cache = PrefetchCache(store)
+        self.views = Views(store, self.state, self._cache)
         self._ready = False
-        self._seals_later = False
-        self._upkeep = Upkeep(store, self.ledger)
-        if has_marker(store):
-            if self._upkeep.look() and store.is_cloned:
+        self._defers_finalize = False
+        self._reconciler = Reconciler(store, self.state)
+        if has_format_file(store):
+            if self._reconciler.load() and store.is_cloned:
                 self._keep_rebuilt_state()
-        elif revision(store) and not has_marker(store):
+        elif revision(store) and not has_format_file(store):
             raise ConfigError(
                 f"the archive in {store.location} has lost its {FORMAT_FILE}; "
                 "run `webarc recover --apply`"
@@ -45,10 +45,10 @@ class Archive:
         with suppress(ArchiveError, ConfigError):  # A read-only clone is still to be read.
             self.store.prepare()
             with self.store.lock():
-                self.ledger.save()
+                self.state.save()
 
     def head(self, key: str) -> Head | None:
-        return self.ledger.get("head", key, Head)
+        return self.state.get("head", key, Head)
 
     def current(self, key: str) -> Version | None:
         head = self.head(key)
@@ -56,15 +56,15 @@ class Archive:
 
     def checked_current(self, key: str) -> Version | None:
         """Inside `writing`. By the sidecars themselves, where a look at them costs nothing."""
-        head = self.head(key) if self.store.is_remote else self._upkeep.reread_heads([key])[key]
+        head = self.head(key) if self.store.is_remote else self._reconciler.reread_heads([key])[key]
         return head.current if head else None
 
     def visit(self, key: str) -> Visit | None:
-        return self.ledger.get("visit", key, Visit)
+        return self.state.get("visit", key, Visit)
 
     def visited_keys(self, source: str | None = None) -> list[str]:
         """Of targets; listing pages are left out."""
-        keys = self.ledger.keys("visit", f"{source}:" if source else "")
+        keys = self.state.keys("visit", f"{source}:" if source else "")
         return [key for key in keys if f":{LISTING_PAGES}" not in key]
 
     def versions(self, key: str, area: str = VERSIONS) -> list[Version]:
@@ -77,7 +77,7 @@ class Archive:
     def version_at(self, path: str) -> Version:
         return captures.sidecar(self.store, path)
 
-    def steps_back(self, key: str) -> Iterator[tuple[int, Version, Version]]:
+    def version_pairs(self, key: str) -> Iterator[tuple[int, Version, Version]]:
         """Each version but the first, newest first: its number, the one before it, and itself."""
         paths = self.version_paths(key)
         for back, (new, old) in enumerate(pairwise(map(self.version_at, reversed(paths)))):
@@ -94,11 +94,11 @@ class Archive:
         return bool(visit and not visit.outcome.healthy and not is_overtaken)
 
     def body(self, version: Version) -> bytes:
-        return self._at_hand.get(version.sha256) or captures.body(self.store, version)
+        return self._cache.get(version.sha256) or captures.body(self.store, version)
 
     def prefetch(self, versions: Iterable[Version]) -> None:
         """Spare each coming `body` its round trip, until the run is sealed."""
-        self._at_hand.fetch({version.path: version.sha256 for version in versions})
+        self._cache.fetch({version.path: version.sha256 for version in versions})
 
     def restore(self, version: Version, body: Content) -> None:
         """Put back a version's own bytes if they are damaged or missing. Inside `writing`."""
@@ -113,45 +113,45 @@ class Archive:
             return
         self.store.prepare()
         # What was pieced together without the lock may have raced with a live writer.
-        self.ledger.drop_unsaved()
+        self.state.drop_unsaved()
         self._ready = True
         with self.store.lock():
-            if not has_marker(self.store):
-                write_marker(self.store)
-            self._upkeep.repair(thorough=True)
+            if not has_format_file(self.store):
+                write_format_file(self.store)
+            self._reconciler.repair(thorough=True)
 
     @contextmanager
     def writing(self) -> Iterator[None]:
         """Hold the lock with everyone's work in sight, and save the working state on leaving."""
         self.prepare()
         with self.store.lock():
-            self._upkeep.repair(thorough=False)
+            self._reconciler.repair(thorough=False)
             yield
-            self.ledger.save()
+            self.state.save()
 
-    def commit(self, findings: Sequence[Finding]) -> list[Entry]:
+    def commit(self, results: Sequence[VisitResult]) -> list[JournalEntry]:
         """Record visits, inside `writing`. Returns what the journal gained."""
-        findings, intent = self._claimed(self._without_repeats(findings))
-        kept = [finding.capture for finding in findings if finding.capture]
-        news = [entry for finding in findings if (entry := self._news(finding))]
+        results, intent = self._claimed(self._without_repeats(results))
+        kept = [result.capture for result in results if result.capture]
+        news = [entry for result in results if (entry := self._news(result))]
         self.store.write({version.path: body for version, body in kept}, read_only=True)
         if intent and intents.is_older(intent, intents.LEASE / 2):
-            self._upkeep.intents.write(intent, _intended(findings))  # It may have been cleared.
+            self._reconciler.intents.write(intent, _intended(results))  # It may have been cleared.
         captures.write_sidecars(self.store, (version for version, _ in kept))
-        self._upkeep.append(news)
+        self._reconciler.append(news)
         for version, _ in kept:
             self._note_capture(version)
-        for finding in findings:
-            self.ledger.put("visit", finding.visit.key, finding.visit)
-        self.ledger.save()
-        quarantine.make_room(self.store, [it for it, _ in kept if not it.outcome.healthy])
+        for result in results:
+            self.state.put("visit", result.visit.key, result.visit)
+        self.state.save()
+        quarantine.prune(self.store, [it for it, _ in kept if not it.outcome.healthy])
         self.store.delete([intent] if intent else ())
         return news
 
-    def _without_repeats(self, findings: Sequence[Finding]) -> list[Finding]:
+    def _without_repeats(self, results: Sequence[VisitResult]) -> list[VisitResult]:
         """Drops each bad capture that is the very one waiting in quarantine."""
-        bad = [it.capture[0] for it in findings if it.capture and not it.visit.outcome.healthy]
-        newest = quarantine.newest(self.store, self.ledger, [version.key for version in bad])
+        bad = [it.capture[0] for it in results if it.capture and not it.visit.outcome.healthy]
+        newest = quarantine.newest(self.store, self.state, [version.key for version in bad])
         repeats = {
             version.key
             for version in bad
@@ -159,73 +159,73 @@ class Archive:
             and (last.sha256, last.url) == (version.sha256, version.url)
             and self._awaits(version.key, last.fetched_at)
         }
-        return [Finding(it.visit) if it.visit.key in repeats else it for it in findings]
+        return [VisitResult(it.visit) if it.visit.key in repeats else it for it in results]
 
-    def _claimed(self, findings: list[Finding]) -> tuple[list[Finding], str | None]:
+    def _claimed(self, results: list[VisitResult]) -> tuple[list[VisitResult], str | None]:
         """The findings as they stand once their keys are this writer's, and its intent."""
-        if not (intended := _intended(findings)):
-            return findings, None
+        if not (intended := _intended(results)):
+            return results, None
         judged_by = {it.visit.key: self.current(it.visit.key) for it in intended}
-        intent = self._upkeep.claim(intended)
+        intent = self._reconciler.claim(intended)
 
-        def checked(finding: Finding) -> Finding:
-            current = self.current(finding.visit.key)
-            if not (current and finding.capture and finding.visit.outcome.healthy):
-                return finding
-            is_next = current == judged_by[current.key] and current.path < finding.capture[0].path
-            return finding if is_next else settled(self.store, finding, current)
+        def checked(result: VisitResult) -> VisitResult:
+            current = self.current(result.visit.key)
+            if not (current and result.capture and result.visit.outcome.healthy):
+                return result
+            is_next = current == judged_by[current.key] and current.path < result.capture[0].path
+            return result if is_next else resolve_conflict(self.store, result, current)
 
-        findings = list(map(checked, findings))
-        if _intended(findings) != intended:
-            self._upkeep.intents.write(intent, _intended(findings))
-        return findings, intent
+        results = list(map(checked, results))
+        if _intended(results) != intended:
+            self._reconciler.intents.write(intent, _intended(results))
+        return results, intent
 
     def _note_capture(self, version: Version) -> None:
         head = self.head(version.key)
         if not version.outcome.healthy:
-            self.ledger.put(QUARANTINE, version.key, quarantine.summary(version))
+            self.state.put(QUARANTINE, version.key, quarantine.summary(version))
         elif head and version.path <= head.current.path:
-            self._upkeep.reread_heads([version.key])
+            self._reconciler.reread_heads([version.key])
         else:
-            self.ledger.put("head", version.key, head_after(head, version))
+            self.state.put("head", version.key, head_after(head, version))
 
-    def seal(self) -> None:
+    def finalize(self) -> None:
         """End a run or a command that wrote. Outside `writing`. Git commits and pushes here."""
-        self._at_hand.clear()
-        if self._ready and not self._seals_later and self.store.seal():
+        self._cache.clear()
+        if self._ready and not self._defers_finalize and self.store.finalize():
             with self.store.lock():
-                self._upkeep.repair(thorough=True)
+                self._reconciler.repair(thorough=True)
 
     @contextmanager
     def as_one_run(self) -> Iterator[None]:
         """A command that runs several sources makes one Git commit, when it ends."""
-        self._seals_later = True
+        self._defers_finalize = True
         try:
             yield
         finally:
-            self._seals_later = False
-        self.seal()
+            self._defers_finalize = False
+        self.finalize()
 
-    def recall(self, kind: str, name: str) -> Memo | None:
-        return self.ledger.get(f"memo-{kind}", name, Memo)
+    def memo(self, kind: str, name: str) -> Memo | None:
+        return self.state.get(f"memo-{kind}", name, Memo)
 
-    def remember(self, memo: Memo) -> None:
+    def add_memo(self, memo: Memo) -> None:
         with self.writing():
-            self._upkeep.append([memo])
-            self.ledger.put(f"memo-{memo.type}", memo.name, memo)
+            self._reconciler.append([memo])
+            self.state.put(f"memo-{memo.type}", memo.name, memo)
             if memo.removes_files:
-                self.ledger.put(QUARANTINE, memo.key, None)
+                self.state.put(QUARANTINE, memo.key, None)
 
-    def _news(self, finding: Finding) -> Entry | None:
-        visit, before = finding.visit, self.visit(finding.visit.key)
-        version = finding.capture[0] if finding.capture and visit.outcome.healthy else None
+    def _news(self, result: VisitResult) -> JournalEntry | None:
+        visit, before = result.visit, self.visit(result.visit.key)
+        version = result.capture[0] if result.capture and visit.outcome.healthy else None
         if version or not before or _standing(before) != _standing(visit):
             return entry_for(visit, version)
         return None
 
 
-def _intended(findings: Iterable[Finding]) -> list[Intended]:
-    return [Intended(it.visit, it.capture[0]) for it in findings if it.capture]
+def _intended(results: Iterable[VisitResult]) -> list[PendingCapture]:
+    return [PendingCapture(it.visit, it.capture[0]) for it in results if it.capture]
 
 
 def _standing(visit: Visit) -> tuple[str | None, ...]:

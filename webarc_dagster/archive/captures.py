@@ -5,7 +5,7 @@ from hashlib import sha256
 
 from webarc_dagster.archive.layout import SIDECAR, key_folder
 from webarc_dagster.archive.records import Version, decode, encode
-from webarc_dagster.archive.store import Content, Store
+from webarc_dagster.archive.stores.base import Content, Store
 from webarc_dagster.errors import ArchiveError
 
 
@@ -36,15 +36,15 @@ def committed_among(listing: Iterable[str]) -> list[str]:
 
 
 def sidecar(store: Store, path: str) -> Version:
-    return described(path, _present(store, path + SIDECAR, store.read(path + SIDECAR)))
+    return parse_sidecar(path, _present(store, path + SIDECAR, store.read(path + SIDECAR)))
 
 
 def sidecars(store: Store, paths: Sequence[str]) -> Iterator[Version]:
     for path, data in zip(paths, store.read_many(it + SIDECAR for it in paths), strict=True):
-        yield described(path, _present(store, path + SIDECAR, data))
+        yield parse_sidecar(path, _present(store, path + SIDECAR, data))
 
 
-def described(path: str, data: bytes) -> Version:
+def parse_sidecar(path: str, data: bytes) -> Version:
     version = decode(Version, data, path + SIDECAR)
     if version.path != path:
         raise ArchiveError(f"{path}{SIDECAR} is damaged: it describes another file")

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 
 from webarc_dagster.archive.layout import segment_name, time_in_name
 from webarc_dagster.archive.records import Version, Visit, decode, encode
-from webarc_dagster.archive.store import Store
+from webarc_dagster.archive.stores.base import Store
 from webarc_dagster.clock import later, now
 
 FOLDER = "visits/intents"
@@ -19,7 +19,7 @@ LEASE = 30.0  # Seconds after which another machine's intent counts as abandoned
 
 
 @dataclass(frozen=True, slots=True)
-class Intended:
+class PendingCapture:
     visit: Visit
     version: Version
 
@@ -33,7 +33,7 @@ class Intents:
     def new_path(self) -> str:
         return f"{FOLDER}/{segment_name(f'{self._store.writer}.jsonl')}"
 
-    def write(self, path: str, intended: Iterable[Intended]) -> None:
+    def write(self, path: str, intended: Iterable[PendingCapture]) -> None:
         self._store.write({path: b"".join(map(encode, intended))})
 
     def among(self, listing: Iterable[str]) -> list[str]:
@@ -42,9 +42,9 @@ class Intents:
         self._keys = {it: self._keys[it] for it in paths if it in self._keys}
         return paths
 
-    def read(self, paths: Sequence[str]) -> dict[str, list[Intended]]:
+    def read(self, paths: Sequence[str]) -> dict[str, list[PendingCapture]]:
         return {
-            path: [decode(Intended, line, path) for line in (data or b"").splitlines()]
+            path: [decode(PendingCapture, line, path) for line in (data or b"").splitlines()]
             for path, data in zip(paths, self._store.read_many(paths), strict=True)
         }
 

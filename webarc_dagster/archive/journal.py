@@ -7,9 +7,9 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from hashlib import sha256
 
-from webarc_dagster.archive.layout import JOURNAL, fits_name, hashed_name, time_in_name
-from webarc_dagster.archive.records import Entry, Memo, decode, encode
-from webarc_dagster.archive.store import Store
+from webarc_dagster.archive.layout import JOURNAL, hashed_name, matches_hash_in_name, time_in_name
+from webarc_dagster.archive.records import JournalEntry, Memo, decode, encode
+from webarc_dagster.archive.stores.base import Store
 from webarc_dagster.clock import now
 from webarc_dagster.errors import ArchiveError
 
@@ -17,7 +17,7 @@ _OUTCOME = b'{"type":"outcome"'
 _SEGMENT = re.compile(rf"{JOURNAL}/[\d-]+/[^/]+/\d{{8}}T\d{{12}}Z-[0-9a-f]+\.jsonl")
 
 
-def append(store: Store, records: Iterable[Entry | Memo]) -> list[str]:
+def append(store: Store, records: Iterable[JournalEntry | Memo]) -> list[str]:
     """Returns the paths of the new segments."""
     lines: defaultdict[str, list[bytes]] = defaultdict(list)
     for record in records:
@@ -40,7 +40,7 @@ def _path(source: str, time: str, data: bytes) -> str:
 
 
 def is_intact(path: str, data: bytes) -> bool:
-    return fits_name(path, sha256(data).hexdigest())
+    return matches_hash_in_name(path, sha256(data).hexdigest())
 
 
 def source_of(path: str) -> str:
@@ -57,7 +57,9 @@ def segments_for(store: Store, key: str) -> list[str]:
     return [path for path in segments(store) if source_of(path) == key.partition(":")[0]]
 
 
-def read(store: Store, paths: Iterable[str], key: str | None = None) -> Iterator[Entry | Memo]:
+def read(
+    store: Store, paths: Iterable[str], key: str | None = None
+) -> Iterator[JournalEntry | Memo]:
     """The lines of these segments; only those of one key, if it is given."""
     mention = quoted(key) if key else b""
     paths = list(paths)
@@ -69,7 +71,7 @@ def read(store: Store, paths: Iterable[str], key: str | None = None) -> Iterator
                     yield record
 
 
-def readable(data: bytes) -> Iterator[tuple[bytes, Entry | Memo]]:
+def readable(data: bytes) -> Iterator[tuple[bytes, JournalEntry | Memo]]:
     """Each line of a segment that can be read, with its record."""
     for line in data.splitlines(keepends=True):
         with suppress(ArchiveError):
@@ -81,5 +83,7 @@ def quoted(name: str) -> bytes:
     return json.dumps(name, ensure_ascii=False).encode()
 
 
-def _record(line: bytes, path: str) -> Entry | Memo:
-    return decode(Entry, line, path) if line.startswith(_OUTCOME) else decode(Memo, line, path)
+def _record(line: bytes, path: str) -> JournalEntry | Memo:
+    return (
+        decode(JournalEntry, line, path) if line.startswith(_OUTCOME) else decode(Memo, line, path)
+    )

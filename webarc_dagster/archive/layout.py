@@ -52,7 +52,7 @@ def hash_in_name(path: str) -> str:
     return path.rpartition("-")[2].partition(".")[0]
 
 
-def fits_name(path: str, digest: str) -> bool:
+def matches_hash_in_name(path: str, digest: str) -> bool:
     return digest[:_HASH_DIGITS] == hash_in_name(path)
 
 

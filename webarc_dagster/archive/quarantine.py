@@ -5,27 +5,27 @@ from dataclasses import dataclass
 
 from webarc_dagster.archive import captures
 from webarc_dagster.archive.layout import QUARANTINE, SIDECAR, key_folder
-from webarc_dagster.archive.ledger import Ledger
 from webarc_dagster.archive.records import Version
-from webarc_dagster.archive.store import Store
+from webarc_dagster.archive.stores.base import Store
+from webarc_dagster.archive.working_state import WorkingState
 
 _KEPT = 3
 
 
 @dataclass(frozen=True, slots=True)
-class Summary:
+class QuarantineSummary:
     sha256: str
     url: str
     fetched_at: str
 
 
-def summary(version: Version) -> Summary:
-    return Summary(version.sha256, version.url, version.fetched_at)
+def summary(version: Version) -> QuarantineSummary:
+    return QuarantineSummary(version.sha256, version.url, version.fetched_at)
 
 
-def newest(store: Store, ledger: Ledger, keys: Sequence[str]) -> dict[str, Summary]:
+def newest(store: Store, state: WorkingState, keys: Sequence[str]) -> dict[str, QuarantineSummary]:
     """By the working state where a look would be a request: a wall is met again on every run."""
-    rows = {key: ledger.get(QUARANTINE, key, Summary) for key in keys if store.is_remote}
+    rows = {key: state.get(QUARANTINE, key, QuarantineSummary) for key in keys if store.is_remote}
     known = {key: row for key, row in rows.items() if row}
     found = _held(store, [key for key in keys if key not in known])
     return known | {key: summary(versions[-1]) for key, versions in found.items() if versions}
@@ -38,12 +38,12 @@ def _held(store: Store, keys: Sequence[str]) -> dict[str, list[Version]]:
     found: dict[str, list[Version]] = {key: [] for key in keys}
     for path, data in zip(paths, store.read_many(it + SIDECAR for it in paths), strict=True):
         if data is not None:
-            version = captures.described(path, data)
+            version = captures.parse_sidecar(path, data)
             found.setdefault(version.key, []).append(version)
     return found
 
 
-def make_room(store: Store, arrived: Sequence[Version]) -> None:
+def prune(store: Store, arrived: Sequence[Version]) -> None:
     surplus = []
     others = _held(store, [version.key for version in arrived])
     for version in arrived:

@@ -7,23 +7,23 @@ from hashlib import sha256
 
 from webarc_dagster.archive import captures
 from webarc_dagster.archive.layout import SIDECAR, owner_name
-from webarc_dagster.archive.ledger import Ledger
-from webarc_dagster.archive.records import Entry, Head, Version, View, Visit
-from webarc_dagster.archive.store import Store
+from webarc_dagster.archive.records import Head, JournalEntry, Version, View, Visit
+from webarc_dagster.archive.stores.base import Store
+from webarc_dagster.archive.working_state import WorkingState
 from webarc_dagster.model import Outcome, Stage
 
 _TEXT_FACTS = ("version", "recipe", "title", "note", "fields")
 
 
 def read_head(
-    store: Store, paths: Sequence[str], known: Head | None, at_hand: Mapping[str, Version]
+    store: Store, paths: Sequence[str], known: Head | None, cache: Mapping[str, Version]
 ) -> Head | None:
     """Sum up a key's sidecars, reading only those that `known` and `at_hand` do not cover."""
     if not paths:
         return None
 
     def load(path: str) -> Version:
-        return at_hand.get(path) or captures.sidecar(store, path)
+        return cache.get(path) or captures.sidecar(store, path)
 
     changed_at = None
     for number, path in reversed(list(enumerate(paths, 1))):
@@ -44,22 +44,22 @@ def head_after(head: Head | None, version: Version) -> Head:
     return Head(version, head.count + 1, changed_at or head.changed_at)
 
 
-def adopt_views(store: Store, ledger: Ledger) -> None:
+def adopt_views(store: Store, state: WorkingState) -> None:
     """Find each key's views by their sidecars, so that a clone keeps the names it came with."""
     for path, data in _view_sidecars(store):
         with suppress(ValueError, KeyError, TypeError):
             found = json.loads(data)
-            key, head = found["key"], ledger.get("head", found["key"], Head)
+            key, head = found["key"], state.get("head", found["key"], Head)
             if head and path.startswith("raw/"):
                 stage, view = Stage.RAW, _raw_view(path, head.current, found["path"])
                 stem = path.split("/", 2)[2].rpartition(".")[0]
-                ledger.mend("owner", owner_name(key, stem), key)
+                state.put_recovered("owner", owner_name(key, stem), key)
             elif head:
                 # With no basis it is found but not trusted, and the next run extracts it again.
                 facts = {name: found[name] for name in _TEXT_FACTS}
                 stage, view = Stage.TEXT, View(path, "", found["sha256"], 0, _hash(data), (), facts)
-            if head and not ledger.has(stage, key):
-                ledger.mend(stage, key, view)
+            if head and not state.has(stage, key):
+                state.put_recovered(stage, key, view)
 
 
 def _view_sidecars(store: Store) -> Iterator[tuple[str, bytes]]:
@@ -76,9 +76,9 @@ def _hash(data: bytes) -> str:
     return sha256(data).hexdigest()
 
 
-def entry_for(visit: Visit, version: Version | None, sidecar: bytes | None = None) -> Entry:
+def entry_for(visit: Visit, version: Version | None, sidecar: bytes | None = None) -> JournalEntry:
     """Give the `sidecar` if it is stored already: another release may have written it."""
-    return Entry(
+    return JournalEntry(
         key=visit.key,
         at=visit.checked_at,
         url=visit.url,
@@ -93,7 +93,7 @@ def entry_for(visit: Visit, version: Version | None, sidecar: bytes | None = Non
     )
 
 
-def visit_from(record: Entry | Version) -> Visit:
+def visit_from(record: JournalEntry | Version) -> Visit:
     known = (record.key, record.url, record.label, record.outcome)
     if isinstance(record, Version):
         return Visit(*known, record.fetched_at, record.fetched_at, http_status=record.http_status)

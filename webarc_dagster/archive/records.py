@@ -7,9 +7,9 @@ from typing import Any, TypeVar
 
 from pydantic import TypeAdapter, ValidationError
 
-from webarc_dagster.archive.store import Content
+from webarc_dagster.archive.stores.base import Content
 from webarc_dagster.errors import ArchiveError
-from webarc_dagster.model import Hop, Kind, Outcome, Validators
+from webarc_dagster.model import Kind, Outcome, Redirect, Validators
 
 Record = TypeVar("Record")
 
@@ -36,7 +36,7 @@ class Version:
     size: int
     url: str
     final_url: str
-    redirects: tuple[Hop, ...]
+    redirects: tuple[Redirect, ...]
     http_status: int
     fetched_at: str
     headers: Mapping[str, str]
@@ -97,7 +97,7 @@ class Visit:
 
 
 @dataclass(frozen=True, slots=True)
-class Finding:
+class VisitResult:
     """One visit, with its capture if that is to be kept: as a version if good, else apart."""
 
     visit: Visit
@@ -105,7 +105,7 @@ class Finding:
 
 
 @dataclass(frozen=True, slots=True)
-class Entry:
+class JournalEntry:
     """A line of the journal: a new version, or a target's turn to another outcome."""
 
     type: str = field(default="outcome", kw_only=True)

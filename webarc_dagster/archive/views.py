@@ -4,16 +4,16 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from hashlib import sha256
 
-from webarc_dagster.archive.at_hand import AtHand
 from webarc_dagster.archive.layout import SIDECAR, owner_name, view_path, view_stem, with_key_hash
-from webarc_dagster.archive.ledger import Ledger
+from webarc_dagster.archive.prefetch_cache import PrefetchCache
 from webarc_dagster.archive.records import Version, View
-from webarc_dagster.archive.store import Content, Store
+from webarc_dagster.archive.stores.base import Content, Store
+from webarc_dagster.archive.working_state import WorkingState
 from webarc_dagster.model import Stage, Target
 
 
 @dataclass(frozen=True, slots=True)
-class Draft:
+class PendingView:
     """A view that is ready to be written."""
 
     key: str
@@ -23,21 +23,21 @@ class Draft:
 
 
 class Views:
-    def __init__(self, store: Store, ledger: Ledger, at_hand: AtHand) -> None:
-        self._at_hand = at_hand
+    def __init__(self, store: Store, state: WorkingState, cache: PrefetchCache) -> None:
+        self._cache = cache
         self._store = store
-        self._ledger = ledger
+        self._state = state
 
     def get(self, stage: str, key: str) -> View | None:
-        return self._ledger.get(stage, key, View)
+        return self._state.get(stage, key, View)
 
     def path_for(self, stage: Stage, target: Target, version: Version) -> str:
         """The target's place. The first key to want a name keeps it; others get a suffix."""
         stem = view_stem(target.path or target.key.partition(":")[2])
         name = owner_name(target.key, stem)
-        owner = self._ledger.get("owner", name, str)
+        owner = self._state.get("owner", name, str)
         if owner is None:
-            self._ledger.put("owner", name, target.key)
+            self._state.put("owner", name, target.key)
         elif owner != target.key:
             stem = with_key_hash(stem, target.key)
         return view_path(stage, target.source, stem, version.extension)
@@ -52,26 +52,26 @@ class Views:
             # Copied or touched files are still right if their bytes are.
             if any(self._read(*file) is None for file in _files(view).items()):
                 return None
-            self._ledger.put(stage, key, replace(view, fingerprints=fingerprints))
+            self._state.put(stage, key, replace(view, fingerprints=fingerprints))
         return view
 
-    def vouch(self, stage: str, hashes: Mapping[str, str]) -> None:
+    def mark_verified(self, stage: str, hashes: Mapping[str, str]) -> None:
         """Files that were just found to have these hashes need not be read to be trusted."""
-        for key in self._ledger.keys(stage):
+        for key in self._state.keys(stage):
             if (view := self.get(stage, key)) and _files(view).items() <= hashes.items():
                 fingerprints = self._fingerprints(view)
                 if fingerprints != view.fingerprints:
-                    self._ledger.put(stage, key, replace(view, fingerprints=fingerprints))
+                    self._state.put(stage, key, replace(view, fingerprints=fingerprints))
 
     def read(self, view: View) -> bytes | None:
         """The view's bytes, unless they are missing or were edited."""
-        return self._at_hand.get(view.sha256) or self._read(view.path, view.sha256)
+        return self._cache.get(view.sha256) or self._read(view.path, view.sha256)
 
     def prefetch(self, views: Iterable[View]) -> None:
         """Spare each coming `read` its round trip. Needless for what this run has published."""
-        self._at_hand.fetch({view.path: view.sha256 for view in views})
+        self._cache.fetch({view.path: view.sha256 for view in views})
 
-    def publish(self, stage: str, drafts: Sequence[Draft]) -> None:
+    def publish(self, stage: str, drafts: Sequence[PendingView]) -> None:
         """Write views, inside `Archive.writing`, and remove any they replace under another name."""
         self._store.delete(
             path
@@ -84,9 +84,9 @@ class Views:
         self._store.write(files)
         for draft in drafts:
             if stage != Stage.RAW and isinstance(draft.content, bytes):
-                self._at_hand.keep(draft.content)
+                self._cache.keep(draft.content)
             view = replace(draft.view, sidecar_sha256=_hash(draft.sidecar))
-            self._ledger.put(stage, draft.key, replace(view, fingerprints=self._fingerprints(view)))
+            self._state.put(stage, draft.key, replace(view, fingerprints=self._fingerprints(view)))
 
     def _is_left_behind(self, old: View, new: View) -> bool:
         """Two writers can take one name at once. The loser must not remove the winner's file."""

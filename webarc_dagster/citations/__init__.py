@@ -1,1 +1,1 @@
-"""Finding and checking `[web:001]` tags in documents."""
+"""Checks citations against their sources, and edits the mapping and the documents."""

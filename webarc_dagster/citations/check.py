@@ -3,11 +3,11 @@
 from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 
-from webarc_dagster.citations.find import Citation, scan
-from webarc_dagster.citations.keys import keyed
-from webarc_dagster.citations.mapping_file import Entry, MappingFile, read_mapping
-from webarc_dagster.citations.tags import bare_tag
 from webarc_dagster.config import MappingSettings
+from webarc_dagster.mapping.find_citations import Citation, scan
+from webarc_dagster.mapping.keys import keyed
+from webarc_dagster.mapping.mapping_file import MappingEntry, MappingFile, read_mapping
+from webarc_dagster.mapping.tags import bare_tag
 from webarc_dagster.model import Problem
 
 
@@ -56,7 +56,7 @@ def _unmapped(
         yield Problem(citation.file, citation.line, "unmapped", citation.tag, message)
 
 
-def _unfetchable(entry: Entry, file: str) -> Iterator[Problem]:
+def _unfetchable(entry: MappingEntry, file: str) -> Iterator[Problem]:
     for link in entry.urls:
         scheme = link.url.partition(":")[0].lower()
         if scheme not in ("http", "https"):

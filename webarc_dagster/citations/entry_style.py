@@ -4,10 +4,10 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from webarc_dagster.citations.mapping_file import Entry
-from webarc_dagster.citations.new_entry import NewEntry, label_markdown
-from webarc_dagster.citations.tables import BORDER, LABEL_COLUMNS, TAG_COLUMNS, column_names
-from webarc_dagster.citations.tags import TAG, tag_order
+from webarc_dagster.mapping.mapping_file import MappingEntry
+from webarc_dagster.mapping.new_entry import NewEntry, label_markdown
+from webarc_dagster.mapping.tables import BORDER, LABEL_COLUMNS, TAG_COLUMNS, column_names
+from webarc_dagster.mapping.tags import TAG, tag_order
 
 # Slots in a style's lines. No label or URL that is written holds a control character.
 _NUMBER, _LABEL, _URL, _MORE_URLS, _ORDINAL = "\1\2\3\4\5"
@@ -29,18 +29,18 @@ UNDERLINE = re.compile(r"[ >]*+(?:=++|-++) *+")
 
 
 @dataclass(frozen=True, slots=True)
-class Style:
+class EntryStyle:
     lines: tuple[str, ...]  # With slots. A last line with no tag is repeated for each URL.
     digits: int = 3
     ordinal: int = 0  # The model's number in a numbered list.
     in_table: bool = False
 
 
-PLAIN = Style((f"### web:{_NUMBER} — {_LABEL}", f"- {_URL}"))
-PLAINEST = Style((PLAIN.lines[0], f"- <{_URL}>"))
+PLAIN = EntryStyle((f"### web:{_NUMBER} — {_LABEL}", f"- {_URL}"))
+PLAINEST = EntryStyle((PLAIN.lines[0], f"- <{_URL}>"))
 
 
-def render(style: Style, entry: NewEntry, position: int) -> list[str]:
+def render(style: EntryStyle, entry: NewEntry, position: int) -> list[str]:
     """The entry's lines. `position` counts from 1 after the model."""
     label, urls = label_markdown(entry.label), entry.urls
     if style.in_table:
@@ -64,7 +64,7 @@ def render(style: Style, entry: NewEntry, position: int) -> list[str]:
     ]
 
 
-def imitation(lines: Sequence[str], model: Entry, *, in_table: bool) -> Style | None:
+def imitation(lines: Sequence[str], model: MappingEntry, *, in_table: bool) -> EntryStyle | None:
     """The model with slots for its own words. None if some would be left over."""
     head, link = lines[model.line - 1], model.urls[0]
     if not (tag := _TAG.search(head)):
@@ -85,18 +85,18 @@ def imitation(lines: Sequence[str], model: Entry, *, in_table: bool) -> Style | 
     if not any(_URL in line for line in made):
         return None
     digits = len(tag[1]) if tag[1][0] == "0" else 1 if len(tag[1]) < 3 else 3
-    return Style(tuple(made), digits, int(ordinal[2]) if ordinal else 0, in_table)
+    return EntryStyle(tuple(made), digits, int(ordinal[2]) if ordinal else 0, in_table)
 
 
-def likeness(lines: Sequence[str], model: Entry, *, is_heading: bool) -> Style:
+def likeness(lines: Sequence[str], model: MappingEntry, *, is_heading: bool) -> EntryStyle:
     """Only the model's heading level or bullet, for one that cannot be imitated."""
     head = f"{_markers(lines[model.line - 1])}web:{_NUMBER} — {_LABEL}"
     if is_heading:
-        return Style((head if "#" in head else f"## {head}", f"- {_URL}"))
-    return Style((f"{head} — <{_URL}>{_MORE_URLS}",))
+        return EntryStyle((head if "#" in head else f"## {head}", f"- {_URL}"))
+    return EntryStyle((f"{head} — <{_URL}>{_MORE_URLS}",))
 
 
-def row_under(header: str) -> Style | None:
+def row_under(header: str) -> EntryStyle | None:
     """By the names of a table's columns. None unless it has one for the tag and one for the URL."""
     columns = column_names(header.strip().removesuffix("|"))
     cells = dict.fromkeys(range(len(columns)), "")
@@ -109,10 +109,10 @@ def row_under(header: str) -> Style | None:
             cells[places[0]] = slot
         elif slot != _LABEL:
             return None
-    return Style((f"| {' | '.join(cells.values())} |",), in_table=True)
+    return EntryStyle((f"| {' | '.join(cells.values())} |",), in_table=True)
 
 
-def _slotted(text: str, model: Entry, digits: str) -> str:
+def _slotted(text: str, model: MappingEntry, digits: str) -> str:
     text = text.replace(model.urls[0].url, _URL).replace(f"[{_URL}](", f"[{_LABEL}](")
     text = re.sub(rf"(?i)(web[ :：-]*+){digits}(?![0-9])", rf"\g<1>{_NUMBER}", text)
     before, number, after = text.rpartition(_NUMBER) if _LABEL in text else text.partition(_NUMBER)
@@ -142,7 +142,7 @@ def _closed(line: str, slot: int) -> int:
     return closers.end() if closers else slot + 1
 
 
-def _cell(cell: str, model: Entry, digits: str) -> str:
+def _cell(cell: str, model: MappingEntry, digits: str) -> str:
     """A cell with no slot, such as a date or an owner, is left empty."""
     slotted = _slotted(cell.strip(), model, digits)
     if not _SLOT.search(slotted):
@@ -155,7 +155,7 @@ def _cell(cell: str, model: Entry, digits: str) -> str:
     return cell.replace(cell.strip(), slotted) if cell == cell.strip() else f" {slotted} "
 
 
-def _url_line(line: str, model: Entry) -> str:
+def _url_line(line: str, model: MappingEntry) -> str:
     slotted = _trimmed(_slotted(line, model, "x"))
     return slotted if _URL in slotted and _NO_WORDS.fullmatch(slotted) else _markers(line) + _URL
 

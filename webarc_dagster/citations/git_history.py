@@ -9,14 +9,14 @@ from collections.abc import Collection, Iterator
 from contextlib import closing
 from pathlib import Path
 
-from webarc_dagster.citations import git
-from webarc_dagster.citations.documents import as_glob
-from webarc_dagster.citations.find import Citation, citations_in
-from webarc_dagster.citations.lines import tags_in
-from webarc_dagster.citations.mapping_file import Entry, MappingFile, parse_mapping
-from webarc_dagster.citations.tags import bare_tag, highest_number, tag_order
-from webarc_dagster.citations.text_file import UnreadableError, decoded
+from webarc_dagster.citations import git_log
 from webarc_dagster.config import MappingSettings
+from webarc_dagster.mapping.documents import as_glob
+from webarc_dagster.mapping.find_citations import Citation, citations_in
+from webarc_dagster.mapping.lines import tags_in
+from webarc_dagster.mapping.mapping_file import MappingEntry, MappingFile, parse_mapping
+from webarc_dagster.mapping.tags import bare_tag, highest_number, tag_order
+from webarc_dagster.mapping.text_file import UnreadableError, decoded
 
 
 def first_cited(root: Path, settings: MappingSettings, key: str) -> str | None:
@@ -28,10 +28,10 @@ def first_cited(root: Path, settings: MappingSettings, key: str) -> str | None:
     mentions = f"-G[Ww][Ee][Bb][^0-9]{{1,9}}0*{tag_order(tag)[0]}([^0-9]|$)"
     paths = [f":(glob){as_glob(root, pattern)}" for pattern in settings.scan]
     paths.append(f":(exclude,literal){settings.file}")
-    with closing(git.patches(root, "--reverse", mentions, "--", *paths)) as patches:
+    with closing(git_log.patches(root, "--reverse", mentions, "--", *paths)) as patches:
         for patch in patches:
             try:
-                found = list(citations_in(decoded(git.blob(root, patch.new_blob)), patch.path))
+                found = list(citations_in(decoded(git_log.blob(root, patch.new_blob)), patch.path))
             except UnreadableError:
                 continue
             if any(isinstance(it, Citation) and bare_tag(it.tag) == tag for it in found):
@@ -53,10 +53,12 @@ def highest_mapped(mapping: Path, floor: int) -> int:
     return floor
 
 
-def last_entries(mapping: Path, tags: Collection[str]) -> dict[str, tuple[Entry, git.Commit]]:
+def last_entries(
+    mapping: Path, tags: Collection[str]
+) -> dict[str, tuple[MappingEntry, git_log.Commit]]:
     """Each of these tags' last entry, with the commit that wrote or removed it."""
     mapping = mapping.resolve()
-    found: dict[str, tuple[Entry, git.Commit]] = {}
+    found: dict[str, tuple[MappingEntry, git_log.Commit]] = {}
     for patch in _mapping_patches(mapping) if tags else ():
         for lines, blob in (patch.added, patch.new_blob), (patch.removed, patch.old_blob):
             if wanted := set(tags_in("\n".join(lines))).intersection(tags).difference(found):
@@ -65,23 +67,23 @@ def last_entries(mapping: Path, tags: Collection[str]) -> dict[str, tuple[Entry,
     return found
 
 
-def committed_entries(mapping: Path) -> tuple[Entry, ...]:
+def committed_entries(mapping: Path) -> tuple[MappingEntry, ...]:
     mapping = mapping.resolve()
     return _past_mapping(mapping, f"HEAD:./{mapping.name}").entries
 
 
-def _mapping_patches(mapping: Path) -> Iterator[git.Patch]:
+def _mapping_patches(mapping: Path) -> Iterator[git_log.Patch]:
     """Newest first, under each name that the file has had. A merge can lose an entry too."""
     own = f":(literal){mapping.name}"
     follow = ("log", "--follow", "--name-only", "--no-relative", "--format=", "-z", "--", own)
-    names = set(git.output(mapping.parent, *follow).split(b"\0")) - {b""}
+    names = set(git_log.output(mapping.parent, *follow).split(b"\0")) - {b""}
     paths = [own, *(f":(top,literal){os.fsdecode(name)}" for name in names)]
     everywhere = ("--all", "--full-history", "-m", "--no-relative")
-    return git.patches(mapping.parent, *everywhere, "--", *paths)
+    return git_log.patches(mapping.parent, *everywhere, "--", *paths)
 
 
 def _past_mapping(mapping: Path, blob: str) -> MappingFile:
     try:
-        return parse_mapping(decoded(git.blob(mapping.parent, blob)), mapping.name)
+        return parse_mapping(decoded(git_log.blob(mapping.parent, blob)), mapping.name)
     except UnreadableError:
         return MappingFile((), ())

@@ -11,9 +11,9 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
 
-from webarc_dagster.citations import git
-from webarc_dagster.citations.text_file import plain, read_text
+from webarc_dagster.citations import git_log
 from webarc_dagster.clock import later, timestamp
+from webarc_dagster.mapping.text_file import plain, read_text
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,14 +27,14 @@ class LineDate:
 class _Search:
     missing: int  # How many of the lines with these words no commit has been seen to add.
     fewest: int
-    commit: git.Commit | None = None
+    commit: git_log.Commit | None = None
 
 
 def line_dates(
     root: Path, wanted: Mapping[str, Collection[int]]
 ) -> dict[tuple[str, int], LineDate]:
     """By file and line. What Git cannot date is as old as the file's last saving, at least."""
-    answer = git.output(root, "rev-parse", "--is-shallow-repository").strip()
+    answer = git_log.output(root, "rev-parse", "--is-shallow-repository").strip()
     searches: dict[str, dict[str, _Search]] = {}
     by_place: dict[tuple[str, int], _Search] = {}
     for file, numbers in wanted.items():
@@ -70,7 +70,7 @@ def _walk(root: Path, searches: dict[str, dict[str, _Search]]) -> None:
     left = sum(map(len, searches.values()))
     # By their endings, since a document may have been moved here from any folder.
     kinds = sorted({f"*{Path(file).suffix or Path(file).name}" for file in searches})
-    with closing(git.patches(root, "-c", "-M", "--relative", "--", *kinds)) as patches:
+    with closing(git_log.patches(root, "-c", "-M", "--relative", "--", *kinds)) as patches:
         for patch in patches:
             if not (own := searches.get(patch.path)):
                 continue

@@ -5,21 +5,21 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from webarc_dagster.citations.blocks import blocks
 from webarc_dagster.citations.entry_style import (
     PLAIN,
     PLAINEST,
-    Style,
+    EntryStyle,
     imitation,
     likeness,
     render,
     row_under,
 )
-from webarc_dagster.citations.mapping_file import Entry, MappingFile, parse_mapping, refusal
-from webarc_dagster.citations.new_entry import NewEntry
-from webarc_dagster.citations.text_file import UnreadableError, decoded
-from webarc_dagster.citations.user_file import split_lines
 from webarc_dagster.errors import ConfigError
+from webarc_dagster.mapping.blocks import blocks
+from webarc_dagster.mapping.mapping_file import MappingEntry, MappingFile, parse_mapping, refusal
+from webarc_dagster.mapping.new_entry import NewEntry
+from webarc_dagster.mapping.text_file import UnreadableError, decoded
+from webarc_dagster.mapping.user_file import split_lines
 
 _MODELS_TRIED = 8
 _HEADINGS = ("heading", "underlined")
@@ -29,7 +29,7 @@ _LINE_END = re.compile(r"\r\n?|\n")
 
 @dataclass(frozen=True, slots=True)
 class _Placing:
-    style: Style
+    style: EntryStyle
     after: int  # This many lines stay above.
     gap: Sequence[str]  # The lines that part two entries.
 
@@ -59,7 +59,7 @@ def _meaning(mapping: MappingFile) -> Counter[tuple[str | None, ...]]:
     return Counter([*entries, *((it.code, it.tag) for it in mapping.problems)])
 
 
-def _placings(text: str, entries: Sequence[Entry]) -> Iterator[_Placing]:
+def _placings(text: str, entries: Sequence[MappingEntry]) -> Iterator[_Placing]:
     """From the most faithful to the one most likely to be read."""
     lines = text.removesuffix("\n").split("\n") if text else []
     if entries:
@@ -89,7 +89,7 @@ def _first_rows(text: str) -> Iterator[_Placing]:
             yield _Placing(style, line + 1, [])
 
 
-def _extent(text: str, entry: Entry) -> tuple[str, int]:
+def _extent(text: str, entry: MappingEntry) -> tuple[str, int]:
     """The kind of block that the entry starts in, and the last line before what comes next."""
     own, level = "text", 0
     for kind, line, _, depth in blocks(text):
@@ -121,7 +121,7 @@ def _without_gap(lines: Sequence[str], end: int, *, rules: bool = True) -> int:
     return end
 
 
-def _gap(lines: Sequence[str], entries: Sequence[Entry], kind: str) -> Sequence[str]:
+def _gap(lines: Sequence[str], entries: Sequence[MappingEntry], kind: str) -> Sequence[str]:
     """As between the last two entries, unless a heading stands there too."""
     if kind == "row":
         return []

@@ -6,13 +6,13 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import accumulate
 
-from webarc_dagster.citations.blocks import blocks
-from webarc_dagster.citations.lines import tags_in
-from webarc_dagster.citations.links import unescape
-from webarc_dagster.citations.new_entry import web_url
-from webarc_dagster.citations.spans import MASK, masked
-from webarc_dagster.citations.text_file import decoded
-from webarc_dagster.citations.user_file import split_lines
+from webarc_dagster.mapping.blocks import blocks
+from webarc_dagster.mapping.lines import tags_in
+from webarc_dagster.mapping.links import unescape
+from webarc_dagster.mapping.new_entry import web_url
+from webarc_dagster.mapping.spans import MASK, masked
+from webarc_dagster.mapping.text_file import decoded
+from webarc_dagster.mapping.user_file import split_lines
 
 _FRONT_MATTER = re.compile(
     r"(---|\+\+\+) *\n(?:(?:#.*)?\n)*[\w\"'-]+ *[:=].*\n(?:.*\n){0,500}?\1 *$", re.M

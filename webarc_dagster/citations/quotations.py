@@ -6,9 +6,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 
-from webarc_dagster.citations.blocks import blocks
-from webarc_dagster.citations.find import GROUP, Citation, in_prose, is_markdown
-from webarc_dagster.citations.spans import MASK, masked
+from webarc_dagster.mapping.blocks import blocks
+from webarc_dagster.mapping.find_citations import GROUP, Citation, in_prose, is_markdown
+from webarc_dagster.mapping.spans import MASK, masked
 
 _REACH = 80  # Characters between a quotation and its tag, for it to be surely from that source.
 _MOST_NEIGHBOURS = 10

@@ -5,11 +5,11 @@ from collections import Counter
 from collections.abc import Sequence
 from urllib.parse import quote
 
-from webarc_dagster.citations.find import Citation, citations_in
-from webarc_dagster.citations.lines import clean, tags_in
 from webarc_dagster.citations.plain_links import Links, PlainLink
-from webarc_dagster.citations.tags import bare_tag
-from webarc_dagster.citations.text_file import decoded
+from webarc_dagster.mapping.find_citations import Citation, citations_in
+from webarc_dagster.mapping.lines import clean, tags_in
+from webarc_dagster.mapping.tags import bare_tag
+from webarc_dagster.mapping.text_file import decoded
 
 _TAG_AFTER = re.compile(r"[ (]{0,2}\[[^\[\]]{5,30}\]")
 _TAG_BEFORE = re.compile(r"\[[^\[\]]{5,30}\][ :(—–-]{0,3}$")

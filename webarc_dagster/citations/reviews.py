@@ -5,11 +5,11 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from webarc_dagster.archive.records import decode, encode
-from webarc_dagster.citations.tags import canonical_key, tag_order
-from webarc_dagster.citations.text_file import UnreadableError, read_text
-from webarc_dagster.citations.user_file import replace_file
 from webarc_dagster.config import MappingSettings
 from webarc_dagster.errors import ArchiveError, ConfigError
+from webarc_dagster.mapping.tags import canonical_key, tag_order
+from webarc_dagster.mapping.text_file import UnreadableError, read_text
+from webarc_dagster.mapping.user_file import replace_file
 
 
 @dataclass(frozen=True, slots=True)

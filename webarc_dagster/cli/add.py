@@ -3,14 +3,15 @@ from pathlib import Path
 
 import click
 
+from webarc_dagster.citations.add import add as add_entry
+from webarc_dagster.citations.editing import editing
 from webarc_dagster.cli.fetch import run_jobs
 from webarc_dagster.cli.output import json_option, print_json
 from webarc_dagster.cli.status import remark
 from webarc_dagster.model import WEB
 from webarc_dagster.printable import one_line
-from webarc_dagster.project import Project, adding
-from webarc_dagster.project.editing import editing
-from webarc_dagster.project.runs import Plan
+from webarc_dagster.project import Project
+from webarc_dagster.runs.lifecycle import Plan
 
 
 @click.command()
@@ -22,7 +23,7 @@ from webarc_dagster.project.runs import Plan
 def add(root: Path, url: str, label: str | None, offline: bool, as_json: bool) -> None:
     """Give a URL the next free tag, fetch it, and print the tag."""
     project = Project(root)
-    added = adding.add(project, url, label=label, offline=offline)
+    added = add_entry(project, url, label=label, offline=offline)
     done = "Added to" if added.is_new else "Already in"
     click.echo(one_line(f"{done} {project.config.mapping.file}: {added.label}"), err=True)
     problems: dict[str, str] = {}

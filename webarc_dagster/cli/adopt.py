@@ -6,10 +6,11 @@ from pathlib import Path
 
 import click
 
-from webarc_dagster.citations.user_file import Edit
+from webarc_dagster.citations.adopt import Adoption
 from webarc_dagster.cli.output import counted, json_option, print_json, print_problems
+from webarc_dagster.mapping.user_file import FileEdit
 from webarc_dagster.printable import printable
-from webarc_dagster.project import Project, adopting
+from webarc_dagster.project import Project
 from webarc_dagster.urls import redact
 
 _COLOURS = {"+": "green", "-": "red", "@": "cyan"}
@@ -22,7 +23,7 @@ _COLOURS = {"+": "green", "-": "red", "@": "cyan"}
 @click.pass_obj
 def adopt(root: Path, paths: tuple[str, ...], apply: bool, as_json: bool) -> None:
     """Turn the plain links in your documents into tags and entries. Shows a diff first."""
-    found = adopting.adopt(Project(root, anywhere=root.is_dir()), paths, apply=apply)
+    found = Project(root, anywhere=root.is_dir()).adopt(*paths, apply=apply)
     if as_json:
         entries = [
             {"tag": it.tag, "label": redact(it.label), "url": redact(it.urls[0])}
@@ -39,14 +40,14 @@ def adopt(root: Path, paths: tuple[str, ...], apply: bool, as_json: bool) -> Non
     sys.exit(bool(found.problems))
 
 
-def _diff(edit: Edit) -> Iterator[str]:
+def _diff(edit: FileEdit) -> Iterator[str]:
     before, after = ([it.decode() for it in io.BytesIO(data)] for data in (edit.before, edit.after))
     old_name = f"a/{edit.file}" if before else "/dev/null"
     for line in map(redact, unified_diff(before, after, old_name, f"b/{edit.file}")):
         yield line if line.endswith("\n") else f"{line}\n\\ No newline at end of file\n"
 
 
-def _summary(found: adopting.Adoption, applied: bool) -> str:
+def _summary(found: Adoption, applied: bool) -> str:
     if not found.edits:
         return "There is no plain link to adopt."
     what = f"{counted(found.links, 'link')}, with {counted(len(found.entries), 'new tag')}"

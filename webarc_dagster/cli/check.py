@@ -49,9 +49,9 @@ def check(root: Path, sources: bool, form: str, as_json: bool) -> None:
 
 
 def _audit(project: Project) -> tuple[list[Problem], list[str]]:
-    from webarc_dagster.project.auditing import check_sources, do_without_bucket
+    from webarc_dagster.citations.check_sources import check_sources, skip_unreachable_archive
 
-    failure = do_without_bucket(project)
+    failure = skip_unreachable_archive(project)
     audit = check_sources(project)
     notes = [f"Not checked: {it.what} ({it.count:,}), as {it.why}." for it in audit.unchecked]
     if audit.without_copy:

@@ -4,15 +4,15 @@ from pathlib import Path
 import click
 from pydantic import ValidationError
 
-from webarc_dagster.archive.backends import open_store
-from webarc_dagster.archive.store import Store
+from webarc_dagster.archive.stores.backends import open_store
+from webarc_dagster.archive.stores.base import Store
 from webarc_dagster.cli.output import counted, json_option, print_json
 from webarc_dagster.cli.progress import progress_display
 from webarc_dagster.config.settings import ArchiveSettings
 from webarc_dagster.errors import UsageError
-from webarc_dagster.pipeline.recovery.copying import copy_archive
 from webarc_dagster.printable import one_line
-from webarc_dagster.project.folder import STATE_FOLDER, Folder
+from webarc_dagster.recovery.copy import copy_archive
+from webarc_dagster.workspace.workspace import STATE_FOLDER, Workspace
 
 
 @click.command()
@@ -34,10 +34,12 @@ def copy(
     """
     if len(places) > 2:
         raise UsageError("name a destination, or a source and a destination")
-    folder = Folder(root, anywhere=len(places) == 2)
-    source = _store(folder, places[0], source_endpoint or endpoint) if places[1:] else folder.store
+    workspace = Workspace(root, anywhere=len(places) == 2)
+    source = (
+        _store(workspace, places[0], source_endpoint or endpoint) if places[1:] else workspace.store
+    )
     with progress_display() as show:
-        done = copy_archive(source, _store(folder, places[-1], endpoint), show)
+        done = copy_archive(source, _store(workspace, places[-1], endpoint), show)
     faults = [*done.source_faults, *done.faults]
     if done.source_faults:
         summary = f"{done.source} is damaged, so nothing was copied; run `webarc recover`"
@@ -55,17 +57,17 @@ def copy(
     sys.exit(bool(faults))
 
 
-def _store(folder: Folder, place: str, endpoint: str | None) -> Store:
-    own = folder.config.archive
+def _store(workspace: Workspace, place: str, endpoint: str | None) -> Store:
+    own = workspace.config.archive
     if place.lower().startswith("s3:"):
         server = {"endpoint": endpoint or own.endpoint, "region": None if endpoint else own.region}
         given = {"backend": "s3", "url": place, **server}
     elif "://" in place or not place.removeprefix("git:"):
         raise UsageError("a place is a folder, git:FOLDER or s3://BUCKET/FOLDER")
     else:
-        path = (folder.root / Path(place.removeprefix("git:")).expanduser()).resolve()
-        if own.backend != "s3" and path == Path(folder.store.location):
-            return folder.store
+        path = (workspace.root / Path(place.removeprefix("git:")).expanduser()).resolve()
+        if own.backend != "s3" and path == Path(workspace.store.location):
+            return workspace.store
         is_git = place.startswith("git:") or (path / ".git").exists()
         given = {"backend": "git" if is_git else "local", "path": str(path)}
     try:
@@ -75,4 +77,4 @@ def _store(folder: Folder, place: str, endpoint: str | None) -> Store:
         raise UsageError(
             f"{fault['loc'][0]}: {fault['msg'].removeprefix('Value error, ')}"
         ) from None
-    return open_store(settings, folder.root, folder.root / STATE_FOLDER)
+    return open_store(settings, workspace.root, workspace.root / STATE_FOLDER)

@@ -5,10 +5,10 @@ import click
 
 from webarc_dagster.cli.output import counted, json_option, print_json
 from webarc_dagster.errors import UsageError
+from webarc_dagster.export import api
+from webarc_dagster.export.schema import TABLES
 from webarc_dagster.printable import one_line
 from webarc_dagster.project import Project
-from webarc_dagster.project.export import api
-from webarc_dagster.project.export.schema import TABLES
 
 
 @click.command()

@@ -16,7 +16,7 @@ from webarc_dagster.pipeline.run import Report, Run
 from webarc_dagster.pipeline.status import Status, status_of
 from webarc_dagster.printable import one_line
 from webarc_dagster.project import Project
-from webarc_dagster.project.runs import Plan, head_start, targets_of, worth_running
+from webarc_dagster.runs.lifecycle import Plan, head_start, plans_with_work, targets_of
 from webarc_dagster.urls import redact
 
 _MOST_REMARKS = 50
@@ -56,7 +56,7 @@ def fetch(
     chosen = [stage for stage in Stage if stage in stages or not stages]
     plans = [Plan(source, keys, chosen, force, due=due) for source, keys in selection.items()]
     with _one_at_a_time(project) if due and not dry_run else nullcontext():
-        plans = worth_running(project, plans)
+        plans = plans_with_work(project, plans)
         if dry_run:
             targets = [it for plan in plans for it in targets_of(project, plan) if not it.delisted]
             report = Report()

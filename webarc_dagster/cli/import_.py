@@ -5,7 +5,7 @@ import click
 from webarc_dagster.cli.output import json_option, print_json
 from webarc_dagster.printable import one_line
 from webarc_dagster.project import Project
-from webarc_dagster.project.importing import import_copy
+from webarc_dagster.recovery.import_copy import import_copy
 
 
 @click.command("import")

@@ -5,8 +5,8 @@ import click
 from webarc_dagster.cli.output import counted, json_option, print_json
 from webarc_dagster.errors import UsageError
 from webarc_dagster.printable import one_line
-from webarc_dagster.project import purging
-from webarc_dagster.project.folder import Folder
+from webarc_dagster.project import Project
+from webarc_dagster.recovery.purge import Purge, preview_purge
 
 
 @click.command()
@@ -17,10 +17,10 @@ from webarc_dagster.project.folder import Folder
 @click.pass_obj
 def purge(root: Path, key: str, yes: bool, reason: str | None, as_json: bool) -> None:
     """Delete every version of a target, and all that was made from them."""
-    folder = Folder(root)
+    project = Project(root)
     if not yes:
-        _confirm(purging.preview_purge(folder, key))
-    done = purging.purge(folder, key, reason=reason)
+        _confirm(preview_purge(project, key))
+    done = project.purge(key, reason=reason)
     if as_json:
         print_json(done)
         return
@@ -32,13 +32,13 @@ def purge(root: Path, key: str, yes: bool, reason: str | None, as_json: bool) ->
         click.echo(one_line(f"{done.key} is still listed, so the next fetch captures it again."))
 
 
-def _confirm(planned: purging.Purge) -> None:
+def _confirm(planned: Purge) -> None:
     try:
         click.confirm(f"Delete {_extent(planned)}, for good?", abort=True, err=True)
     except click.Abort:
         raise UsageError("nothing was purged; answer y, or add --yes") from None
 
 
-def _extent(it: purging.Purge) -> str:
+def _extent(it: Purge) -> str:
     files = counted(len(it.files), "file")
     return one_line(f"{counted(it.versions, 'version')} of {it.key} ({files} in all)")

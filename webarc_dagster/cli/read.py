@@ -4,8 +4,8 @@ from pathlib import Path
 import click
 
 from webarc_dagster.cli.output import json_option, outcome_text, print_json
-from webarc_dagster.pipeline.look import Page
-from webarc_dagster.pipeline.watching.values import field_text
+from webarc_dagster.pipeline.field_values import field_text
+from webarc_dagster.pipeline.preview import PagePreview
 from webarc_dagster.printable import one_line, printable
 from webarc_dagster.project import Project
 
@@ -22,7 +22,7 @@ def read(root: Path, url: str, selector: str | None, save: bool, as_json: bool) 
     print_page(project.read(url, selector=selector, save=save), as_json=as_json)
 
 
-def print_page(page: Page, *, as_json: bool) -> None:
+def print_page(page: PagePreview, *, as_json: bool) -> None:
     """Prints, and exits with the page's status."""
     if page.reason:
         trouble = f"{outcome_text(page.outcome, page.reason)}: {page.detail}"

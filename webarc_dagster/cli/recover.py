@@ -6,8 +6,8 @@ import click
 
 from webarc_dagster.cli.output import json_option, print_json
 from webarc_dagster.printable import one_line
-from webarc_dagster.project import recovering
-from webarc_dagster.project.folder import Folder
+from webarc_dagster.project import Project
+from webarc_dagster.recovery.recover import WAYBACK
 
 _HEADINGS = {"planned": "to do", "done": "done", "unresolved": "unresolved"}
 
@@ -20,7 +20,7 @@ _HEADINGS = {"planned": "to do", "done": "done", "unresolved": "unresolved"}
     "--memento",
     "timemaps",
     metavar="URL",
-    help=f"Ask this Memento archive: the prefix of its TimeMaps, like {recovering.WAYBACK}",
+    help=f"Ask this Memento archive: the prefix of its TimeMaps, like {WAYBACK}",
 )
 @click.option("--write-off", is_flag=True, help="Record versions that nothing restores as lost.")
 @json_option
@@ -36,9 +36,9 @@ def recover(
 ) -> None:
     """Restore damaged files and lost entries, and rebuild the views."""
     if timemaps is None and wayback:
-        timemaps = recovering.WAYBACK
-    actions = recovering.recover(
-        Folder(root), apply=apply, offline=offline, timemaps=timemaps, write_off=write_off
+        timemaps = WAYBACK
+    actions = Project(root).recover(
+        apply=apply, offline=offline, timemaps=timemaps, write_off=write_off
     )
     counts = Counter[str](action.state for action in actions)
     if as_json:

@@ -3,11 +3,11 @@ from pathlib import Path
 import click
 from pydantic_core import to_jsonable_python
 
+from webarc_dagster.citations.check_sources import skip_unreachable_archive
 from webarc_dagster.citations.reviews import reviews_file
 from webarc_dagster.cli.output import json_option, print_json
 from webarc_dagster.printable import one_line
-from webarc_dagster.project import Project, reviewing
-from webarc_dagster.project.auditing import do_without_bucket
+from webarc_dagster.project import Project
 
 
 @click.command()
@@ -18,9 +18,9 @@ from webarc_dagster.project.auditing import do_without_bucket
 def review(root: Path, keys: tuple[str, ...], note: str, as_json: bool) -> None:
     """Record in the repository that a source's change was looked at."""
     project = Project(root)
-    if failure := do_without_bucket(project):
+    if failure := skip_unreachable_archive(project):
         click.echo(one_line(failure), err=True)
-    made = reviewing.review(project, keys, note=note)
+    made = project.review(*keys, note=note)
     if as_json:
         print_json([{"key": key, **to_jsonable_python(it)} for key, it in made.items()])
     else:

@@ -3,11 +3,11 @@ from pathlib import Path
 import click
 
 from webarc_dagster.cli.output import counted, json_option, print_json
-from webarc_dagster.pipeline.search.ranking import Hit
-from webarc_dagster.pipeline.search.snippet import snippet
 from webarc_dagster.printable import one_line, printable
 from webarc_dagster.project import Project
-from webarc_dagster.project.searching import left_out
+from webarc_dagster.search.api import unindexed_count
+from webarc_dagster.search.ranking import Hit
+from webarc_dagster.search.snippet import snippet
 
 
 @click.command(context_settings={"ignore_unknown_options": True, "help_option_names": ["--help"]})
@@ -31,7 +31,7 @@ def search(
     query = " ".join(words)
     project = Project(root)
     hits = project.search(query, limit=limit, within=sources + keys)
-    if missing := left_out(project):
+    if missing := unindexed_count(project):
         why = "a fetch is under way, or `webarc verify` finds damage"
         click.echo(f"Not searched: {counted(missing, 'target')}; {why}.", err=True)
     if as_json:

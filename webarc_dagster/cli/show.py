@@ -27,7 +27,7 @@ def show(
         raise click.UsageError("give --version or --at, not both")
     project, which = Project(root), at or number
     key = project.catalog.known_key(key)
-    if heirs := project.catalog.heirs(key):
+    if heirs := project.catalog.remaining_keys(key):
         click.echo(f"This URL has left the entry, which is now {', '.join(heirs)}.", err=True)
     version = project.version(key, which)
     if (doubt := caveat(version)) and not meta:

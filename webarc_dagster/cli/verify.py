@@ -5,8 +5,7 @@ import click
 
 from webarc_dagster.cli.output import counted, json_option, print_json
 from webarc_dagster.printable import one_line
-from webarc_dagster.project import verifying
-from webarc_dagster.project.folder import Folder
+from webarc_dagster.project import Project
 
 
 @click.command()
@@ -14,7 +13,7 @@ from webarc_dagster.project.folder import Folder
 @click.pass_obj
 def verify(root: Path, as_json: bool) -> None:
     """Rehash the archive, and name each missing, altered or truncated file."""
-    found = verifying.verify(Folder(root))
+    found = Project(root).verify()
     summary = f"{counted(found.captures, 'capture')} ({found.size:,} bytes) in {found.location}: "
     if not found.faults and not found.captures:
         summary += "nothing to verify"

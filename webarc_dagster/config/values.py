@@ -131,5 +131,5 @@ class Scheduled(Section):
     timezone: Zone = "UTC"
 
     @property
-    def timetable(self) -> Schedule | None:
+    def cron_schedule(self) -> Schedule | None:
         return Schedule(self.schedule, self.timezone) if self.schedule else None

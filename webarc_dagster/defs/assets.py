@@ -17,7 +17,7 @@ from webarc_dagster.defs.checks import check_specs, listing_check_spec, listing_
 from webarc_dagster.defs.names import PROJECT, TARGETS, asset_key, identifier, target_partitions
 from webarc_dagster.defs.partitions import sync_partitions
 from webarc_dagster.model import Stage
-from webarc_dagster.project.runs import Plan, execute
+from webarc_dagster.runs.lifecycle import Plan, execute
 
 _DESCRIPTIONS = {
     Stage.RAW: "The exact bytes of each target's newest good version.",

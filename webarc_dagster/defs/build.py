@@ -6,11 +6,11 @@ from dagster import Definitions, in_process_executor
 
 from webarc_dagster.cluster import is_cluster
 from webarc_dagster.defs.assets import source_assets
+from webarc_dagster.defs.embedded_graph import embedded_graph
 from webarc_dagster.defs.fact_plots import fact_assets
 from webarc_dagster.defs.graph import source_graph
 from webarc_dagster.defs.jobs import fetch_job
 from webarc_dagster.defs.names import IO_MANAGER
-from webarc_dagster.defs.one_step import in_one_step
 from webarc_dagster.defs.read_job import read_url_job
 from webarc_dagster.defs.record_sensor import record_sensor
 from webarc_dagster.defs.resources import resources
@@ -35,7 +35,7 @@ def build_definitions(root: str | Path, *, embedded: bool = False) -> Definition
     jobs = {source: fetch_job(source, graph, shared) for source, graph in graphs.items()}
     loaded = {source: project.catalog.schedules(source) for source in jobs}
     if embedded:
-        graphs = {source: in_one_step(source, graph) for source, graph in graphs.items()}
+        graphs = {source: embedded_graph(source, graph) for source, graph in graphs.items()}
     assets = [it for source, graph in graphs.items() for it in source_assets(source, graph)]
     return Definitions(
         assets=[*assets, *fact_assets(project)],

@@ -11,9 +11,9 @@ from webarc_dagster.defs.events import Metadata
 from webarc_dagster.defs.names import TARGETS, asset_key
 from webarc_dagster.model import Listing, Stage, Target
 from webarc_dagster.pipeline.due import is_overdue
-from webarc_dagster.pipeline.recovery.integrity import check_run
 from webarc_dagster.pipeline.run import Run
 from webarc_dagster.printable import fenced
+from webarc_dagster.recovery.integrity import check_run
 from webarc_dagster.urls import redact
 
 _LISTING = "listing"
@@ -70,7 +70,7 @@ def listing_evaluation(source: str, listing: Listing) -> AssetCheckEvaluation:
 
 
 def evaluations(archive: Archive, source: str, listing: Listing) -> Iterator[AssetCheckEvaluation]:
-    troubled = set(archive.ledger.keys("visit", f"{source}:", with_a="reason"))
+    troubled = set(archive.state.keys("visit", f"{source}:", with_a="reason"))
     suspects = [
         (target, visit)
         for target in listing.targets

@@ -19,8 +19,8 @@ from webarc_dagster.errors import WebarcError
 from webarc_dagster.model import WATCH, Outcome, Stage
 from webarc_dagster.pipeline.changes import compare
 from webarc_dagster.pipeline.diff import excerpt
+from webarc_dagster.pipeline.field_values import numbers_in
 from webarc_dagster.pipeline.run import Result, Run
-from webarc_dagster.pipeline.watching.values import numbers_in
 from webarc_dagster.printable import fenced, printable
 
 DATA_VERSION = "dagster/data_version"
@@ -43,13 +43,13 @@ def events_for(
     for result in results:
         partition, view = result.target.key, result.view
         if view and (
-            (is_new := recorded.get(partition) != view.sha256) or result.is_news or report_all
+            (is_new := recorded.get(partition) != view.sha256) or result.is_changed or report_all
         ):
             metadata = _artifact(run, stage, result, view, with_diff=is_new)
             yield AssetMaterialization(
                 key, partition=partition, metadata=metadata, tags={DATA_VERSION: view.sha256}
             )
-        elif not view and result.visit and (result.is_news or awaited):
+        elif not view and result.visit and (result.is_changed or awaited):
             yield AssetObservation(key, partition=partition, metadata=_trouble(result.visit))
 
 
@@ -101,7 +101,7 @@ def _artifact(run: Run, stage: Stage, result: Result, view: View, *, with_diff: 
 def _diff(run: Run, result: Result, version: Version) -> str:
     if version.outcome is Outcome.NEW:
         return ""
-    for _, old, new in run.archive.steps_back(version.key):
+    for _, old, new in run.archive.version_pairs(version.key):
         if max(old.size, new.size) > _LARGEST_DIFFED:
             return f"It is large; `webarc diff {version.key}` shows the change."
         lines = excerpt(compare(run.texts, old, new, result.target.rules).hunks)

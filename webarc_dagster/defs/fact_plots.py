@@ -18,11 +18,11 @@ from dagster import (
     MetadataValue,
 )
 
-from webarc_dagster.defs.log_entries import log_entry
+from webarc_dagster.defs.compat.log_entries import log_entry
 from webarc_dagster.defs.names import asset_key
 from webarc_dagster.model import WATCH, Json, Stage
-from webarc_dagster.pipeline.watching.facts import read_facts
 from webarc_dagster.project import Project
+from webarc_dagster.watches.facts import read_facts
 
 _MOST_PLOTTED = 100  # Dagster draws no more.
 _AT = "fetched_at"

@@ -28,9 +28,9 @@ from webarc_dagster.defs.names import IO_MANAGER, PROJECT, TARGETS, asset_key, i
 from webarc_dagster.defs.selection import MOST_NAMED, Selection, select_batch
 from webarc_dagster.model import Stage
 from webarc_dagster.pipeline.run import Run
-from webarc_dagster.pipeline.stages import artifacts_of
 from webarc_dagster.printable import printable
-from webarc_dagster.project.runs import finish
+from webarc_dagster.runs.lifecycle import finish_run
+from webarc_dagster.runs.stage_runner import artifacts_of
 
 _STEPS = {Stage.RAW: "fetch", Stage.TEXT: "extract", Stage.CHUNKS: "chunk", Stage.INDEX: "index"}
 
@@ -88,7 +88,7 @@ def _report_op(source: str, outputs: list[str]) -> OpDefinition:
     def report(context: OpExecutionContext, batch: Any) -> Iterator[Any]:
         """Write the web index, evaluate the checks, and fail the partitions that have nothing."""
         run: Run = batch.run
-        finish(getattr(context.resources, PROJECT).project, run)
+        finish_run(getattr(context.resources, PROJECT).project, run)
         checks = [integrity_evaluation(run), *evaluations(run.archive, source, run.listing)]
         for key, problem in list(run.report.problems.items())[:MOST_NAMED]:
             context.log.warning(printable(f"{key}: {problem}"))

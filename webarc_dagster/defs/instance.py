@@ -19,12 +19,12 @@ telemetry:
 nux:
   enabled: false
 event_log_storage:
-  module: webarc_dagster.defs.event_log
+  module: webarc_dagster.defs.compat.event_log
   class: BatchingEventLogStorage
   config:
     base_dir: {events}
 run_coordinator:
-  module: webarc_dagster.defs.prompt_queue
+  module: webarc_dagster.defs.compat.backfill_interval
   class: QueuedRunCoordinator
   config:
     dequeue_interval_seconds: 1

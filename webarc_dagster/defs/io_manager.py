@@ -14,11 +14,11 @@ from dagster import (
     OutputContext,
 )
 
+from webarc_dagster.defs.compat.log_entries import Event, log_entry
 from webarc_dagster.defs.events import events_for
-from webarc_dagster.defs.log_entries import Event, log_entry
 from webarc_dagster.model import Stage
 from webarc_dagster.pipeline.run import Run
-from webarc_dagster.pipeline.stages import Artifacts
+from webarc_dagster.runs.stage_runner import Artifacts
 
 Progress = Callable[[Run, Stage, int], None]
 

@@ -17,7 +17,7 @@ from webarc_dagster.defs.io_manager import Progress
 from webarc_dagster.defs.names import job_name
 from webarc_dagster.defs.resources import resources
 from webarc_dagster.project import Project
-from webarc_dagster.project.runs import Plan
+from webarc_dagster.runs.lifecycle import Plan
 
 
 def fetch_job(

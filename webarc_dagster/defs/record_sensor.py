@@ -24,7 +24,7 @@ from webarc_dagster.errors import UsageError
 from webarc_dagster.model import Stage
 from webarc_dagster.pipeline.resume import any_alive
 from webarc_dagster.project import Project
-from webarc_dagster.project.runs import Plan
+from webarc_dagster.runs.lifecycle import Plan
 
 _MOST_KEYS_NAMED = 500
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from dagster import ResourceDefinition, io_manager, resource
 
-from webarc_dagster.archive.s3 import S3Store
+from webarc_dagster.archive.stores.s3.store import S3Store
 from webarc_dagster.defs.io_manager import ArchiveIOManager, Progress
 from webarc_dagster.defs.names import IO_MANAGER, PROJECT
 from webarc_dagster.project import Project

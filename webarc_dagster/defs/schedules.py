@@ -29,7 +29,7 @@ from webarc_dagster.model import Schedule
 from webarc_dagster.pipeline.due import retry_at
 from webarc_dagster.printable import printable
 from webarc_dagster.project import Project
-from webarc_dagster.project.runs import Plan, worth_running
+from webarc_dagster.runs.lifecycle import Plan, plans_with_work
 
 _TAG = "webarc/schedule"
 _FAILURES_COUNTED = 8
@@ -73,18 +73,18 @@ def request_due(
     working = live_runs(instance, project.state_dir, job_name(source))
     if any(tags.items() <= run.tags.items() for run in working):
         return SkipReason("The last run is still at work.")
-    if not worth_running(project, [plan]):
+    if not plans_with_work(project, [plan]):
         return SkipReason("Nothing is due.")
     return RunRequest(job_name=job_name(source), run_config=run_config(plan), tags=tags)
 
 
-def is_fetched_by_hand(instance: DagsterInstance, project: Project, source: str) -> bool:
+def has_manual_run(instance: DagsterInstance, project: Project, source: str) -> bool:
     """What such a run has not reached yet looks due, and would be asked for twice."""
     working = live_runs(instance, project.state_dir, job_name(source))
     return any(_TAG not in run.tags for run in working)
 
 
-def is_resting(instance: DagsterInstance, source: str, schedule: Schedule) -> bool:
+def is_backing_off(instance: DagsterInstance, source: str, schedule: Schedule) -> bool:
     """After runs that failed as a whole, say on a full disk, the sensor waits longer each time."""
     recent = RunsFilter(tags={_TAG: f"{source} {schedule}"})
     records = instance.get_run_records(recent, limit=_FAILURES_COUNTED)

@@ -12,13 +12,13 @@ from webarc_dagster.defs.liveness import fail_runs, launches_here
 from webarc_dagster.defs.names import PROJECT, TARGETS, asset_key
 from webarc_dagster.defs.partitions import sync_partitions
 from webarc_dagster.defs.resources import OpenProject
-from webarc_dagster.defs.shards import ask_for_shards
+from webarc_dagster.defs.shards import request_shards
 from webarc_dagster.errors import ConfigError, UsageError
 from webarc_dagster.model import Stage
-from webarc_dagster.pipeline.sharding import Shard, shards_for
 from webarc_dagster.printable import printable
 from webarc_dagster.project import Project
-from webarc_dagster.project.runs import Plan, started
+from webarc_dagster.runs.lifecycle import Plan, start_run
+from webarc_dagster.runs.sharding import Shard, shards_for
 
 MOST_NAMED = 20
 
@@ -52,7 +52,7 @@ def select_batch(context: OpExecutionContext, source: str, config: Selection) ->
         )
     if instance.run_retries_enabled:
         instance.add_run_tags(run_id, _retry_tags(is_backfill=partitions is not None))
-    run = opened.until_the_run_ends.enter_context(started(opened.project, plan, run_id))
+    run = opened.until_the_run_ends.enter_context(start_run(opened.project, plan, run_id))
     fail_runs(instance, run.killed)
     counts = sync_partitions(instance, source, run.listing)
     if partitions is None and (counts["added"] or counts["retired"]):
@@ -61,7 +61,7 @@ def select_batch(context: OpExecutionContext, source: str, config: Selection) ->
         context.log.error(printable(str(problem)))
     may_split = is_launched and is_cluster() and partitions is None and not plan.shard
     count = shards_for(run.targets, run.config.fetch.shard_size) if may_split else 1
-    ask_for_shards(instance, context.run, count)
+    request_shards(instance, context.run, count)
     if count > 1:
         context.log.info(f"{len(run.targets):,} targets are left to {count} runs, split by host")
         run = replace(run, targets=())

@@ -20,7 +20,7 @@ _STATE, _COUNT, _PARENT = "webarc/split", "webarc/shards", "webarc/shard_of"
 _WAITING = {_STATE: "waiting"}
 
 
-def ask_for_shards(instance: DagsterInstance, run: DagsterRun, count: int) -> None:
+def request_shards(instance: DagsterInstance, run: DagsterRun, count: int) -> None:
     """For one, ask for none, even if the run has inherited the tags of one that was split."""
     if count > 1:
         instance.add_run_tags(run.run_id, {_COUNT: str(count), **_WAITING})

@@ -6,9 +6,9 @@ from typing import Any
 from dagster import InputContext, IOManagerDefinition, io_manager
 
 from webarc_dagster.defs.io_manager import ArchiveIOManager
+from webarc_dagster.export import frame
 from webarc_dagster.model import Stage
 from webarc_dagster.project import Project
-from webarc_dagster.project.export import frame
 
 
 class TableIOManager(ArchiveIOManager):

@@ -25,10 +25,10 @@ from webarc_dagster.clock import later, now
 from webarc_dagster.defs.checks import evaluations
 from webarc_dagster.defs.names import partitions_name
 from webarc_dagster.defs.partitions import sync_partitions
-from webarc_dagster.defs.schedules import is_fetched_by_hand, is_resting, request_due, schedule_name
+from webarc_dagster.defs.schedules import has_manual_run, is_backing_off, request_due, schedule_name
 from webarc_dagster.errors import WebarcError
 from webarc_dagster.model import WATCH, Json, Schedule
-from webarc_dagster.pipeline.due import AT_ONCE, due_at, tick_after
+from webarc_dagster.pipeline.due import DUE_NOW, due_at, tick_after
 from webarc_dagster.printable import printable
 from webarc_dagster.project import Project
 
@@ -92,7 +92,7 @@ def _tick(
         raise Failure(said)
     if said:
         context.log.error(said)
-    said, wake = said or "Nothing is new or due.", AT_ONCE if found.errors else found.wake
+    said, wake = said or "Nothing is new or due.", DUE_NOW if found.errors else found.wake
     cursor = json.dumps({"revision": revision, "wake": wake, "said": said, "checks": found.digests})
     return SensorResult(found.runs, None if has_news else said, cursor, asset_events=found.checks)
 
@@ -121,7 +121,7 @@ def _request_runs(
     for schedule, due in _earliest_due(project, source).items():
         found.wake = min(found.wake, due)
         is_ours = _is_ours(instance, source, schedule, due, schedule in loaded)
-        if is_ours and not is_fetched_by_hand(instance, project, source):
+        if is_ours and not has_manual_run(instance, project, source):
             request = request_due(instance, project, source, schedule)
             found.runs += [request] if isinstance(request, RunRequest) else []
 
@@ -139,7 +139,7 @@ def _is_ours(
     instance: DagsterInstance, source: str, schedule: Schedule, due: str, is_loaded: bool
 ) -> bool:
     moment = now()
-    if moment < due or is_resting(instance, source, schedule):
+    if moment < due or is_backing_off(instance, source, schedule):
         return False
     if not is_loaded:
         return True

@@ -7,8 +7,8 @@ from typing import IO
 
 from zlib_ng import zlib_ng as zlib
 
-from webarc_dagster.model import Known
-from webarc_dagster.net.stop import Stop
+from webarc_dagster.model import KnownBody
+from webarc_dagster.net.errors import FetchError
 
 _SPILL_AT = 512 * 1024
 _PIECE = 256 * 1024
@@ -48,14 +48,14 @@ class Gunzip:
 class Body:
     """Keeps the first `limit` decoded bytes, and notes whether there were more."""
 
-    def __init__(self, content_encoding: str, limit: int, known: Known | None = None) -> None:
+    def __init__(self, content_encoding: str, limit: int, known: KnownBody | None = None) -> None:
         codings = [name.strip() for name in content_encoding.lower().split(",")]
         codings = [name for name in codings if name not in _PLAIN]
         if codings not in ([], ["gzip"], ["x-gzip"]):
             detail = (
                 f"the server sent Content-Encoding {content_encoding[:40]!r}; only gzip is read"
             )
-            raise Stop("http_error", detail)
+            raise FetchError("http_error", detail)
         self._gunzip = Gunzip() if codings else None
         self._limit = limit
         self._hash = hashlib.sha256()
@@ -88,9 +88,9 @@ class Body:
                     self.overflowed = True
                     return
         except zlib.error:  # type: ignore[misc]  # Its stub is wrong.
-            raise Stop("truncated", "the gzip stream is damaged", retry=True) from None
+            raise FetchError("truncated", "the gzip stream is damaged", retry=True) from None
         # An endless stream can decode to nothing, while every byte of it earns more time.
-        self.overflowed = self.received > longest_encoding(self._limit)
+        self.overflowed = self.received > max_encoded_size(self._limit)
 
     def finish(self) -> None:
         if self._known and self._known.gzip_sha256 == self.gzip_sha256:
@@ -101,7 +101,7 @@ class Body:
         if self._undecoded:
             self._decode()
         if self._gunzip and not self._gunzip.whole and not self.overflowed:
-            raise Stop("truncated", "the gzip stream ends early", retry=True)
+            raise FetchError("truncated", "the gzip stream ends early", retry=True)
         self.file.seek(0)
 
     @property
@@ -118,5 +118,5 @@ def spool() -> IO[bytes]:
     return tempfile.SpooledTemporaryFile(_SPILL_AT)
 
 
-def longest_encoding(size: int) -> int:
+def max_encoded_size(size: int) -> int:
     return size + size // 8 + 4096

@@ -42,18 +42,18 @@ def complete(settings: ModelSettings, messages: list[Json], schema: Json) -> str
             "json_schema": {"name": "answer", "strict": True, "schema": schema},
         },
     }
-    answer: Future[str] = Future()
+    response: Future[str] = Future()
 
     def ask() -> None:
         try:
-            answer.set_result(asyncio.run(_ask(settings, key, request)))
+            response.set_result(asyncio.run(_ask(settings, key, request)))
         except Exception as error:
-            answer.set_exception(error)
+            response.set_exception(error)
 
     # The caller's thread may run an event loop already, and a stuck resolver must not hold it.
     threading.Thread(target=ask, daemon=True).start()
     try:
-        return answer.result(settings.timeout)
+        return response.result(settings.timeout)
     except TimeoutError:
         problem = f"gave no whole answer in {settings.timeout:g} s; raise llm.timeout"
     except ModelError as error:

@@ -15,9 +15,9 @@ from pathlib import Path
 import httpcore
 
 from webarc_dagster.net import tls
+from webarc_dagster.net.errors import FetchError
 from webarc_dagster.net.guard import Network, may_dial
 from webarc_dagster.net.location import Origin
-from webarc_dagster.net.stop import Stop
 
 Resolver = Callable[[str], Awaitable[Sequence[str]]]
 Dialler = Callable[[str, int], Awaitable[socket.socket]]
@@ -98,10 +98,12 @@ class Connector:
                 server_hostname=origin.host if context else None,
             )
         except ssl.SSLError as error:
-            raise Stop("tls", tls.explain(error, origin.host)) from None
+            raise FetchError("tls", tls.explain(error, origin.host)) from None
         except OSError as error:
             cause = error.strerror or type(error).__name__
-            raise Stop("network", f"cannot connect to {origin}: {cause}", retry=True) from None
+            raise FetchError(
+                "network", f"cannot connect to {origin}: {cause}", retry=True
+            ) from None
         return Stream(reader, writer)
 
     async def _permitted_addresses(self, host: str) -> list[str]:
@@ -109,7 +111,7 @@ class Connector:
         permitted = [address for address in found if may_dial(address, self._allow_private)]
         if not permitted:
             name = host if found == [host] else f"{host} ({found[0]})"
-            raise Stop(
+            raise FetchError(
                 "private_address",
                 f"{name} is not a public address; fetch.allow_private can open its range, "
                 "unless that is link-local",
@@ -126,7 +128,7 @@ class Connector:
                 return list(dict.fromkeys(found))
         except OSError as error:
             temporary = error.errno == socket.EAI_AGAIN
-        raise Stop("network", f"the name {host} does not resolve", retry=temporary)
+        raise FetchError("network", f"the name {host} does not resolve", retry=temporary)
 
     async def _dial_any(self, addresses: Sequence[str], port: int) -> socket.socket:
         for address in addresses[:-1]:

@@ -8,19 +8,19 @@ from typing import cast
 from urllib.request import Request
 from urllib.response import addinfourl
 
-from webarc_dagster.net.answer import Answer
 from webarc_dagster.net.location import Location
 from webarc_dagster.net.policy import HEADER_VALUE
+from webarc_dagster.net.response import Response
 
 _MOST_BYTES = 8192
 _BYTES_OF_UPKEEP = 64
 
 
-class Jar:
+class HostCookies:
     def __init__(self) -> None:
         self._cookies: CookieJar | None = None  # Most hosts set none.
 
-    def take(self, location: Location, answer: Answer) -> None:
+    def take(self, location: Location, answer: Response) -> None:
         headers = Message()
         for line in answer.headers.get_list("set-cookie"):
             headers["set-cookie"] = line

@@ -16,7 +16,7 @@ from filelock import lock_descriptor, unlock_descriptor
 from platformdirs import user_cache_path
 
 from webarc_dagster.errors import ConfigError
-from webarc_dagster.net.pacing import Ledger, Turn
+from webarc_dagster.net.pacing import HostLock, PacingState
 
 _POLL_SECONDS = 0.01
 _SWEEP_SECONDS = 3600
@@ -32,7 +32,7 @@ class FilePacer:
             raise ConfigError(f"cannot write to {self._folder}; set WEBARC_STATE_DIR to a folder")
 
     @asynccontextmanager
-    async def turn(self, host: str, patience: float) -> AsyncIterator[Turn]:
+    async def turn(self, host: str, patience: float) -> AsyncIterator[HostLock]:
         path = os.path.join(self._folder, hashlib.sha256(host.encode()).hexdigest()[:32])
         # A waiter holds the queue file, so whoever just had a turn cannot take the next as well.
         queue = f"{path}.queue"
@@ -45,7 +45,7 @@ class FilePacer:
                 finally:
                     _unlock(place)
         try:
-            yield _FileTurn(file)
+            yield _FileHostLock(file)
         finally:
             _unlock(file)
 
@@ -67,16 +67,18 @@ class FilePacer:
                         _delete_if_spent(entry.path, now)
 
 
-class _FileTurn:
+class _FileHostLock:
     def __init__(self, file: int) -> None:
         self._file = file
         try:
-            self.ledger = Ledger.from_plain(json.loads(os.read(file, 65_536).partition(b"\n")[0]))
+            self.state = PacingState.from_plain(
+                json.loads(os.read(file, 65_536).partition(b"\n")[0])
+            )
         except (ValueError, TypeError, AttributeError):  # New, or damaged by a power cut.
-            self.ledger = Ledger()
+            self.state = PacingState()
 
     def save(self) -> None:
-        line = json.dumps(self.ledger.plain())
+        line = json.dumps(self.state.plain())
         os.lseek(self._file, 0, os.SEEK_SET)
         os.write(self._file, f"{line}\n".encode())
 
@@ -113,9 +115,9 @@ def _delete_if_spent(path: str, now: float) -> None:
     if (file := _try_lock(path)) is None:
         return
     try:
-        ledger = _FileTurn(file).ledger
-        ledger.settle(now)
-        if ledger.pauses or ledger.ended + ledger.gap > now:
+        state = _FileHostLock(file).state
+        state.settle(now)
+        if state.pauses or state.ended + state.gap > now:
             return
         if os.name != "nt":
             os.unlink(path)

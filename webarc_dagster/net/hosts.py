@@ -6,13 +6,13 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 
-from webarc_dagster.net.cookies import Jar
+from webarc_dagster.net.cookies import HostCookies
 
 _MOST_IDLE_HOSTS = 2048
 
 
 @dataclass(slots=True)
-class Health:
+class FailureCounts:
     """How many requests in a row, after their retries, ended in each way."""
 
     failed: int = 0
@@ -26,8 +26,8 @@ class Host:
     name: str
     turn: asyncio.Lock = field(default_factory=asyncio.Lock)
     reading_robots: asyncio.Lock = field(default_factory=asyncio.Lock)
-    cookies: Jar = field(default_factory=Jar)
-    health: dict[int, Health] = field(default_factory=dict)  # By port.
+    cookies: HostCookies = field(default_factory=HostCookies)
+    health: dict[int, FailureCounts] = field(default_factory=dict)  # By port.
     crawl_delays: dict[tuple[str, int], float] = field(default_factory=dict)  # By scheme and port.
     visit_earned: bool = False  # A wait too long for one run has passed, and no page has used it.
     held_elsewhere: bool = False  # Another process outlasted our patience last time.

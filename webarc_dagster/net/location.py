@@ -14,7 +14,7 @@ from urllib.parse import quote, unquote, unquote_to_bytes, urljoin, urlsplit
 
 import httpx
 
-from webarc_dagster.net.stop import Stop
+from webarc_dagster.net.errors import FetchError
 
 DEFAULT_PORTS = {"http": 80, "https": 443}
 
@@ -73,14 +73,14 @@ def canonical_host(name: str) -> str:
     return name
 
 
-def locate(url: str, base: Location | None = None) -> Location:
+def parse_location(url: str, base: Location | None = None) -> Location:
     """Read a listed URL, or one relative to `base`."""
     what = f"the redirect from {base}" if base else "the URL"
     try:
         url = url.strip().partition("#")[0]
         parts = urlsplit(urljoin(str(base), url) if base else url)
         if parts.scheme not in DEFAULT_PORTS:
-            raise Stop("scheme", f"{what} is not http or https, and only those are fetched")
+            raise FetchError("scheme", f"{what} is not http or https, and only those are fetched")
         port = DEFAULT_PORTS[parts.scheme] if parts.port is None else parts.port
         origin = Origin(parts.scheme, canonical_host(parts.hostname or ""), port)
         path = _DOT_SEGMENT.sub(lambda dots: unquote(dots[0]), parts.path)
@@ -89,12 +89,12 @@ def locate(url: str, base: Location | None = None) -> Location:
         return Location(origin, target, _basic_auth(parts.username, parts.password))
     except (ValueError, httpx.InvalidURL):
         # Not echoed: a secret in a malformed URL cannot be found and redacted.
-        raise Stop("scheme", f"{what} is malformed; check its host and port") from None
+        raise FetchError("scheme", f"{what} is malformed; check its host and port") from None
 
 
-def follow(base: Location, header: str) -> Location:
+def redirect_location(base: Location, header: str) -> Location:
     """Where a Location header leads. Its bytes, given as Latin-1, go back as they came."""
-    return locate(quote(header.encode("latin-1"), safe=string.punctuation), base)
+    return parse_location(quote(header.encode("latin-1"), safe=string.punctuation), base)
 
 
 def _basic_auth(user: str | None, password: str | None) -> str | None:

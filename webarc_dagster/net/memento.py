@@ -8,9 +8,9 @@ from email.utils import parsedate_to_datetime
 from urllib.parse import urldefrag, urljoin, urlsplit
 
 from webarc_dagster.clock import timestamp
-from webarc_dagster.model import Miss, Reply
+from webarc_dagster.model import FetchFailure, FetchResponse
 
-Get = Callable[[str], Reply | Miss]
+Get = Callable[[str], FetchResponse | FetchFailure]
 
 _MOST_PAGES = 10
 _LINK = re.compile(r'<([^<>\s]*+)>((?:[^",<]++|"[^"]*+")*+)')
@@ -25,20 +25,20 @@ class Memento:
     at: str
 
 
-def mementos(get: Get, timemaps: str, url: str) -> list[Memento] | Miss:
+def mementos(get: Get, timemaps: str, url: str) -> list[Memento] | FetchFailure:
     """All that the archive lists for the URL. Only its own host is asked, whatever it names."""
     pages, found = [timemaps + urldefrag(url).url], {}
     for page in pages:
-        reply = get(page)
-        if isinstance(reply, Miss):
-            if reply.reason == "not_found":
+        response = get(page)
+        if isinstance(response, FetchFailure):
+            if response.reason == "not_found":
                 continue
-            return reply
-        with reply.body:
-            text = reply.body.read().decode(errors="replace")
+            return response
+        with response.body:
+            text = response.body.read().decode(errors="replace")
         listed = list(links(text))
         if text.strip() and not any("rel" in about for _, about in listed):
-            return Miss("error_page", f"{reply.final_url} is not a Memento TimeMap")
+            return FetchFailure("error_page", f"{response.final_url} is not a Memento TimeMap")
         for link, about in listed:
             relations = about.get("rel", "").lower().split()
             if not (address := _on_host_of(timemaps, page, link)):
@@ -55,20 +55,22 @@ def nearest_first(found: list[Memento], moment: str) -> list[Memento]:
     return sorted(found, key=lambda it: abs(datetime.fromisoformat(it.at) - wanted))
 
 
-def original_bytes(get: Get, memento: Memento) -> tuple[Memento, Reply] | Miss:
+def original_bytes(get: Get, memento: Memento) -> tuple[Memento, FetchResponse] | FetchFailure:
     """The archive may lead on to another of its copies; the one that answered is returned."""
     address = _STAMP.sub(r"/\1id_/", memento.url, count=1)
-    reply = get(address)
-    if isinstance(reply, Miss):
-        return reply
-    if not reply.redirects:
-        return Memento(reply.final_url, memento.at), reply
-    stamp = _STAMP.search(reply.final_url)
-    is_home = urlsplit(reply.final_url).hostname == urlsplit(address).hostname
+    response = get(address)
+    if isinstance(response, FetchFailure):
+        return response
+    if not response.redirects:
+        return Memento(response.final_url, memento.at), response
+    stamp = _STAMP.search(response.final_url)
+    is_home = urlsplit(response.final_url).hostname == urlsplit(address).hostname
     if stamp and is_home and (at := _time_in_path(stamp[1])):
-        return Memento(reply.final_url, at), reply
-    reply.body.close()
-    return Miss("error_page", f"its copy of {memento.at[:10]} leads to {reply.final_url}")
+        return Memento(response.final_url, at), response
+    response.body.close()
+    return FetchFailure(
+        "error_page", f"its copy of {memento.at[:10]} leads to {response.final_url}"
+    )
 
 
 def links(text: str) -> Iterator[tuple[str, dict[str, str]]]:

@@ -4,12 +4,12 @@ from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass, field
 from typing import Any, Protocol
 
-LONGEST_WAIT = 7 * 86_400.0  # A longer Retry-After or Crawl-delay counts as this.
+MAX_PAUSE_SECONDS = 7 * 86_400.0  # A longer Retry-After or Crawl-delay counts as this.
 _PAUSE_REMEMBERED_SECONDS = 70 * 86_400
 
 
 @dataclass(slots=True)
-class Ledger:
+class PacingState:
     """Each wait is a start and a length, so that a clock set back cannot stretch it."""
 
     ended: float = 0  # When the last response ended, in epoch seconds.
@@ -20,7 +20,7 @@ class Ledger:
     pauses: dict[str, tuple[float, float]] = field(default_factory=dict)
 
     @classmethod
-    def from_plain(cls, plain: Any) -> "Ledger":
+    def from_plain(cls, plain: Any) -> "PacingState":
         ended, gap, asking, pauses = plain
         waits = {port: (float(since), float(length)) for port, (since, length) in pauses.items()}
         return cls(float(ended), float(gap), bool(asking), waits)
@@ -28,10 +28,10 @@ class Ledger:
     def plain(self) -> list[object]:
         return [self.ended, self.gap, self.asking, self.pauses]
 
-    def shifted(self, seconds: float) -> "Ledger":
+    def shifted(self, seconds: float) -> "PacingState":
         """The same on a clock that is so much ahead."""
         pauses = {port: (since + seconds, length) for port, (since, length) in self.pauses.items()}
-        return Ledger(self.ended + seconds, self.gap, self.asking, pauses)
+        return PacingState(self.ended + seconds, self.gap, self.asking, pauses)
 
     def settle(self, now: float) -> None:
         self.ended = now if self.asking else min(self.ended, now)
@@ -43,15 +43,15 @@ class Ledger:
         }
 
 
-class Turn(Protocol):
-    ledger: Ledger
+class HostLock(Protocol):
+    state: PacingState
 
     def save(self) -> None:
         """Publish the ledger to whoever has the next turn."""
 
 
 class Pacer(Protocol):
-    def turn(self, host: str, patience: float) -> AbstractAsyncContextManager[Turn]:
+    def turn(self, host: str, patience: float) -> AbstractAsyncContextManager[HostLock]:
         """Hold the host alone. Raises TimeoutError if others keep it for `patience` seconds."""
 
     async def close(self) -> None: ...

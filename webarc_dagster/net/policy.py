@@ -10,8 +10,8 @@ from urllib.parse import urlsplit
 
 from webarc_dagster.config import CONFIG_FILE, FetchSettings, FromEnvironment, HostSettings
 from webarc_dagster.errors import ConfigError
+from webarc_dagster.net.errors import FetchError
 from webarc_dagster.net.location import DEFAULT_PORTS, Origin, canonical_host
-from webarc_dagster.net.stop import Stop
 from webarc_dagster.net.tls import check_ca_file
 
 AGENT = "webarc"
@@ -25,7 +25,7 @@ _OUR_HEADERS = {
 
 
 @dataclass(frozen=True, slots=True)
-class Terms:
+class HostLimits:
     delay: float
     timeout: float
     max_size: int
@@ -39,36 +39,36 @@ class Policy:
         self.user_agent = f"{AGENT}/{version('webarc-dagster')}{contact}"
         self._allow = _names("allow_hosts", fetch.allow_hosts)
         self._deny = _names("deny_hosts", fetch.deny_hosts)
-        self._default = Terms(fetch.delay, fetch.timeout, fetch.max_size)
-        self._terms: dict[tuple[str, int | None], Terms] = {}
+        self._default = HostLimits(fetch.delay, fetch.timeout, fetch.max_size)
+        self._limits: dict[tuple[str, int | None], HostLimits] = {}
         places = {key: _host_and_port("hosts", key) for key in hosts}
         # "name:port" refines "name", so the bare names go first.
         for key in sorted(hosts, key=lambda key: places[key][1] is not None):
-            base = self._terms.get((places[key][0], None), self._default)
-            self._terms[places[key]] = _refine(base, key, hosts[key])
+            base = self._limits.get((places[key][0], None), self._default)
+            self._limits[places[key]] = _refine(base, key, hosts[key])
 
     def admit(self, host: str) -> None:
         labels = host.split(".")
         covering = {".".join(labels[start:]) for start in range(len(labels))} | {"*"}
         if covering & self._deny:
-            raise Stop("host_denied", f"{host} is in fetch.deny_hosts")
+            raise FetchError("host_denied", f"{host} is in fetch.deny_hosts")
         if self._allow and not covering & self._allow:
-            raise Stop("host_denied", f"{host} is not in fetch.allow_hosts")
+            raise FetchError("host_denied", f"{host} is not in fetch.allow_hosts")
 
-    def terms(self, origin: Origin) -> Terms:
-        exact = self._terms.get((origin.host, origin.port))
-        return exact or self._terms.get((origin.host, None), self._default)
+    def limits(self, origin: Origin) -> HostLimits:
+        exact = self._limits.get((origin.host, origin.port))
+        return exact or self._limits.get((origin.host, None), self._default)
 
     def headers(self, origin: Origin, listed: Origin, after_https: bool) -> Mapping[str, str]:
         """The configured headers, unless a redirect has led somewhere they were not meant for."""
         if origin.scheme == "http":
             meant = origin == listed and not after_https
-        elif origin == listed or (origin.host, origin.port) in self._terms:
+        elif origin == listed or (origin.host, origin.port) in self._limits:
             meant = True
         else:
             moved_port = listed.host == origin.host and listed.port != DEFAULT_PORTS[listed.scheme]
             meant = origin.port == DEFAULT_PORTS["https"] and not moved_port
-        return self.terms(origin).headers if meant else {}
+        return self.limits(origin).headers if meant else {}
 
 
 def _names(setting: str, entries: Iterable[str]) -> frozenset[str]:
@@ -91,7 +91,7 @@ def _host_and_port(setting: str, entry: str) -> tuple[str, int | None]:
         raise ConfigError(f"{CONFIG_FILE}: {setting}: {entry!r} is not a host name") from None
 
 
-def _refine(base: Terms, key: str, given: HostSettings) -> Terms:
+def _refine(base: HostLimits, key: str, given: HostSettings) -> HostLimits:
     place = f'{CONFIG_FILE}: hosts."{key}"'
     if given.ca_file:
         check_ca_file(given.ca_file, place)

@@ -11,7 +11,7 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
 from webarc_dagster.cluster import Session, lock_number
-from webarc_dagster.net.pacing import Ledger, Turn
+from webarc_dagster.net.pacing import HostLock, PacingState
 
 _FIRST_POLL, _SLOWEST_POLL = 0.01, 0.25
 _NOW = "extract(epoch FROM clock_timestamp())::float8"
@@ -25,21 +25,21 @@ class PostgresPacer:
         self._session: Session | None = None
 
     @asynccontextmanager
-    async def turn(self, host: str, patience: float) -> AsyncIterator[Turn]:
+    async def turn(self, host: str, patience: float) -> AsyncIterator[HostLock]:
         session = self._session = self._session or Session()
         lock, queue = lock_number(f"host {host}"), lock_number(f"queue {host}")
         # A waiter holds the queue's lock, so whoever just had a turn cannot take the next as well.
-        if not session.ask(_UNLESS_WANTED, queue, lock)[0][0]:
+        if not session.query(_UNLESS_WANTED, queue, lock)[0][0]:
             async with asyncio.timeout(patience):
                 await _take(session, queue)
                 try:
                     await _take(session, lock)
                 finally:
-                    session.ask("SELECT pg_advisory_unlock(%s)", queue)
+                    session.query("SELECT pg_advisory_unlock(%s)", queue)
         try:
-            yield _RowTurn(session, host)
+            yield _RowHostLock(session, host)
         finally:
-            session.ask("SELECT pg_advisory_unlock(%s)", lock)
+            session.query("SELECT pg_advisory_unlock(%s)", lock)
 
     async def close(self) -> None:
         if self._session:
@@ -47,26 +47,26 @@ class PostgresPacer:
             self._session = None
 
 
-class _RowTurn:
+class _RowHostLock:
     def __init__(self, session: Session, host: str) -> None:
         self._session = session
         self._host = host
-        self.ledger = Ledger()
+        self.state = PacingState()
         query = f"SELECT ledger, {_NOW} - saved FROM webarc_hosts WHERE host = %s"
-        for ages, since_saved in session.ask(query, host):
-            self.ledger = Ledger.from_plain(ages).shifted(time.time() - since_saved)
+        for ages, since_saved in session.query(query, host):
+            self.state = PacingState.from_plain(ages).shifted(time.time() - since_saved)
 
     def save(self) -> None:
-        self._session.ask(
+        self._session.query(
             f"INSERT INTO webarc_hosts VALUES (%s, %s, {_NOW}) ON CONFLICT (host) "
             "DO UPDATE SET ledger = excluded.ledger, saved = excluded.saved",
             self._host,
-            json.dumps(self.ledger.shifted(-time.time()).plain()),
+            json.dumps(self.state.shifted(-time.time()).plain()),
         )
 
 
 async def _take(session: Session, lock: int) -> None:
     pause = _FIRST_POLL
-    while not session.ask("SELECT pg_try_advisory_lock(%s)", lock)[0][0]:
+    while not session.query("SELECT pg_try_advisory_lock(%s)", lock)[0][0]:
         await asyncio.sleep(pause)
         pause = min(2 * pause, _SLOWEST_POLL)  # Hundreds of hosts may be awaited at once.

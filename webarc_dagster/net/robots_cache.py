@@ -3,7 +3,7 @@
 import time
 from collections import OrderedDict
 
-from webarc_dagster.model import Miss
+from webarc_dagster.model import FetchFailure
 from webarc_dagster.net.location import Origin
 from webarc_dagster.net.robots import Robots
 
@@ -15,22 +15,22 @@ _ENTRY_WEIGHT = 200
 
 class RobotsCache:
     def __init__(self) -> None:
-        self._entries: OrderedDict[Origin, tuple[float, Robots | Miss]] = OrderedDict()
+        self._entries: OrderedDict[Origin, tuple[float, Robots | FetchFailure]] = OrderedDict()
         self._weight = 0
 
-    def get(self, origin: Origin) -> Robots | Miss | None:
+    def get(self, origin: Origin) -> Robots | FetchFailure | None:
         if origin not in self._entries:
             return None
         # Wall time, which unlike the monotonic clock runs on while a laptop sleeps.
         since, verdict = self._entries[origin]
-        lifetime = _KEEP_FAILURE_SECONDS if isinstance(verdict, Miss) else _KEEP_SECONDS
+        lifetime = _KEEP_FAILURE_SECONDS if isinstance(verdict, FetchFailure) else _KEEP_SECONDS
         if not 0 <= time.time() - since < lifetime:
             self.forget(origin)
             return None
         self._entries.move_to_end(origin)
         return verdict
 
-    def put(self, origin: Origin, verdict: Robots | Miss) -> None:
+    def put(self, origin: Origin, verdict: Robots | FetchFailure) -> None:
         self.forget(origin)
         self._entries[origin] = (time.time(), verdict)
         self._weight += _weight(verdict)
@@ -42,5 +42,5 @@ class RobotsCache:
             self._weight -= _weight(entry[1])
 
 
-def _weight(verdict: Robots | Miss) -> int:
+def _weight(verdict: Robots | FetchFailure) -> int:
     return _ENTRY_WEIGHT + (verdict.weight if isinstance(verdict, Robots) else 0)

@@ -21,7 +21,7 @@ _CACHE_KEY = re.compile(r"(?:v|t|ver|rev|hash)=.*|\w+")
 _HIDDEN_ADDRESS = re.compile(r"/cdn-cgi/l/email-protection#((?:[0-9a-f]{2})+)")
 
 
-def steady(link: str) -> str:
+def stable_link(link: str) -> str:
     if "/cdn-cgi/" in link and (hidden := _HIDDEN_ADDRESS.search(link)):
         # Cloudflare XORs the address with a fresh first byte on every visit.
         key, *letters = bytes.fromhex(hidden[1])

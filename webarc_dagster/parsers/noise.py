@@ -7,7 +7,7 @@ date or hash is content.
 import re
 from functools import cache
 
-from webarc_dagster.parsers.links import steady
+from webarc_dagster.parsers.links import stable_link
 
 _MASK = "\ufffc"
 _COUNT = (
@@ -141,7 +141,7 @@ def mask(text: str) -> str:
         position = max(position, end)
     text = "".join([*pieces, text[position:]])
     return (
-        _URL.sub(lambda url: steady(url[0]), text)
+        _URL.sub(lambda url: stable_link(url[0]), text)
         if b"http" in words or b"https" in words
         else text
     )

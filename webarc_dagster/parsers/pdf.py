@@ -6,7 +6,7 @@ from datetime import date
 
 import pypdfium2
 
-from webarc_dagster.model import PAGE_BREAK, Reading
+from webarc_dagster.model import PAGE_BREAK, Extraction
 from webarc_dagster.parsers.decode import storable
 
 # PDFium writes U+FFFE or U+0002 for a hyphen that splits a word over two lines.
@@ -14,21 +14,21 @@ _UNPRINTABLE = re.compile("[\x00-\x08\x0b\x0e-\x1f\ufffe\uffff]")
 _LIGATURES = str.maketrans({"ﬀ": "ff", "ﬁ": "fi", "ﬂ": "fl", "ﬃ": "ffi", "ﬄ": "ffl"})
 
 
-def read_pdf(body: bytes) -> Reading:
+def read_pdf(body: bytes) -> Extraction:
     """Raises PdfiumError on a broken file. Not thread-safe, because PDFium is not."""
     try:
         document = pypdfium2.PdfDocument(body)
     except pypdfium2.PdfiumError as error:
         if error.err_code != pypdfium2.raw.FPDF_ERR_PASSWORD:
             raise
-        return Reading("pdf", "pdf", note="the PDF needs a password")
+        return Extraction("pdf", "pdf", note="the PDF needs a password")
     with closing(document):
         pages = [_page_text(document, number) for number in range(len(document))]
         title, created, modified = (
             _property(document, name) for name in ("Title", "CreationDate", "ModDate")
         )
     has_text = any(pages)
-    return Reading(
+    return Extraction(
         "pdf",
         "pdf",
         text=PAGE_BREAK.join(pages) if has_text else "",

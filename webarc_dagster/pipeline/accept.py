@@ -2,13 +2,13 @@
 
 from dataclasses import replace
 
-from webarc_dagster.archive.archive import Archive, Finding
+from webarc_dagster.archive.archive import Archive, VisitResult
 from webarc_dagster.archive.layout import QUARANTINE, VERSIONS, capture_path, time_after
 from webarc_dagster.archive.records import Confirmation, Version, Visit
 from webarc_dagster.clock import now
 from webarc_dagster.errors import NotArchivedError
 from webarc_dagster.model import Outcome, Rules, Validators
-from webarc_dagster.pipeline.judge import outcome_of
+from webarc_dagster.pipeline.change_detection import outcome_of
 from webarc_dagster.pipeline.origins import caveat
 from webarc_dagster.pipeline.texts import Texts
 
@@ -20,7 +20,7 @@ def accept(archive: Archive, texts: Texts, key: str, rules: Rules) -> Version:
             raise NotArchivedError(f"{key} has no capture in {QUARANTINE} that awaits a decision")
         capture = replace(held, origin="accepted", digests=texts.digests(held, rules))
         version = make_current(archive, texts, rules, capture, archive.body(held))
-    archive.seal()
+    archive.finalize()
     return version
 
 
@@ -45,5 +45,5 @@ def make_current(
         http_status=version.http_status,
         confirmed=Confirmation(version.path, version.url, version.final_url, Validators()),
     )
-    archive.commit([Finding(visit, (version, body))])
+    archive.commit([VisitResult(visit, (version, body))])
     return version

@@ -6,10 +6,10 @@ from dataclasses import dataclass, replace
 
 from webarc_dagster.archive.archive import Archive
 from webarc_dagster.archive.records import Version, Visit
-from webarc_dagster.citations.citing import Citers as Citers
-from webarc_dagster.citations.citing import Place
 from webarc_dagster.clock import later
 from webarc_dagster.errors import NotArchivedError
+from webarc_dagster.mapping.citing_lines import CitationIndex as CitationIndex
+from webarc_dagster.mapping.citing_lines import CitingLine
 from webarc_dagster.model import Outcome, Rules
 from webarc_dagster.pipeline.diff import Hunk, hunks
 from webarc_dagster.pipeline.texts import Texts
@@ -35,7 +35,7 @@ class Change:
     reason: str | None = None
     version: int | None = None
     diff: Sequence[Hunk] = ()
-    cited_by: Sequence[Place] = ()
+    cited_by: Sequence[CitingLine] = ()
 
 
 def compare(
@@ -68,7 +68,7 @@ def changes_of(
     wanted = (Outcome.CHANGED, Outcome.MINOR) if minor else (Outcome.CHANGED,)
     latest = head and head.count > 1 and (head.current.fetched_at if minor else head.changed_at)
     if latest and latest >= since:
-        for number, old, new in archive.steps_back(key):
+        for number, old, new in archive.version_pairs(key):
             if new.fetched_at < since:
                 break
             if new.outcome in wanted:

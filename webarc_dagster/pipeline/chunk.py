@@ -5,7 +5,7 @@ from functools import partial
 from hashlib import sha256
 
 from webarc_dagster.archive.records import Version, View, encode
-from webarc_dagster.archive.views import Draft
+from webarc_dagster.archive.views import PendingView
 from webarc_dagster.model import Stage, Target
 from webarc_dagster.parsers.chunks import RECIPE, split
 from webarc_dagster.pipeline import publishing
@@ -15,7 +15,7 @@ from webarc_dagster.urls import redact
 
 def produce(run: Run) -> Iterator[Sequence[publishing.Item]]:
     targets = publishing.prefetched(run, partial(_prefetch, run))
-    return publishing.drafts(run, targets, partial(_chunks, run))
+    return publishing.view_batches(run, targets, partial(_chunks, run))
 
 
 def _prefetch(run: Run, targets: list[Target]) -> None:
@@ -28,7 +28,7 @@ def _prefetch(run: Run, targets: list[Target]) -> None:
     )
 
 
-def _chunks(run: Run, target: Target, version: Version) -> Draft | View:
+def _chunks(run: Run, target: Target, version: Version) -> PendingView | View:
     text = run.texts.view(version, target.rules)
     if text is None:
         raise publishing.out_of_date(Stage.TEXT)
@@ -44,7 +44,7 @@ def _chunks(run: Run, target: Target, version: Version) -> Draft | View:
     }
     path = run.archive.views.path_for(Stage.CHUNKS, target, version)
     basis = sha256(encode(origin)).hexdigest()[:32]
-    if view := publishing.unless_forced(run, Stage.CHUNKS, target, path, basis):
+    if view := publishing.fresh_view(run, Stage.CHUNKS, target, path, basis):
         return view
     records = (
         {
@@ -64,7 +64,7 @@ def _chunks(run: Run, target: Target, version: Version) -> Draft | View:
     for separator in "\u0085\u2028\u2029":
         lines = lines.replace(separator.encode(), b"\\u%04x" % ord(separator))
     facts = {"version": version.path, "recipe": RECIPE, "chunks": lines.count(b"\n")}
-    return Draft(target.key, publishing.view_of(path, basis, lines, facts), lines)
+    return PendingView(target.key, publishing.view_of(path, basis, lines, facts), lines)
 
 
 def _url_of(run: Run, version: Version) -> str:

@@ -9,10 +9,10 @@ from webarc_dagster.archive.archive import Archive
 from webarc_dagster.archive.records import Visit
 from webarc_dagster.clock import later, now, timestamp
 from webarc_dagster.model import WATCH, Outcome, Schedule, Target
-from webarc_dagster.pipeline.judge import fields_moved
+from webarc_dagster.pipeline.change_detection import fields_changed
 from webarc_dagster.urls import redact
 
-AT_ONCE = "1970-01-01T00:00:00.000000Z"
+DUE_NOW = "1970-01-01T00:00:00.000000Z"
 DELIVERY = "delivery"
 
 _FIRST_GAP = 60
@@ -26,15 +26,15 @@ def due_at(archive: Archive, target: Target) -> str | None:
         return None
     visit = archive.visit(target.key)
     if target.delisted:
-        return None if visit and visit.reason == "delisted" else AT_ONCE
+        return None if visit and visit.reason == "delisted" else DUE_NOW
     if visit is None or visit.url != redact(target.url):
-        return AT_ONCE
+        return DUE_NOW
     if visit.reason == "delisted" or (visit.outcome.healthy and _has_new_fields(archive, target)):
-        return AT_ONCE
+        return DUE_NOW
     times = [next_tick(target, visit)]
     if visit.outcome is Outcome.FAILED and visit.reason != "selector_empty":
         times.append(retry_at(visit.checked_at, visit.failures))
-    delivery = archive.recall(DELIVERY, target.key) if target.source == WATCH else None
+    delivery = archive.memo(DELIVERY, target.key) if target.source == WATCH else None
     if delivery and delivery.data["failures"]:
         times.append(retry_at(max(delivery.at, visit.checked_at), delivery.data["failures"]))
     return min(times)
@@ -67,7 +67,7 @@ def _is_newer(target: Target, visit: Visit) -> bool:
 
 def _has_new_fields(archive: Archive, target: Target) -> bool:
     version = archive.current(target.key) if target.fields else None
-    return version is not None and fields_moved(target, version)
+    return version is not None and fields_changed(target, version)
 
 
 def retry_at(time: str, failures: int) -> str:

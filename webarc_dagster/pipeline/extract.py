@@ -6,18 +6,18 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 
 from webarc_dagster.archive.records import Version, View
-from webarc_dagster.archive.views import Draft
+from webarc_dagster.archive.views import PendingView
 from webarc_dagster.model import Stage, Target
 from webarc_dagster.pipeline import publishing
-from webarc_dagster.pipeline.parse_job import OPENING_LENGTH, recipe
 from webarc_dagster.pipeline.run import Run
 from webarc_dagster.pipeline.texts import text_basis
+from webarc_dagster.pipeline.workers.jobs import PREVIEW_LENGTH, recipe
 
 _PARSED_AHEAD = 64
 
 
 def produce(run: Run) -> Iterator[Sequence[publishing.Item]]:
-    return publishing.drafts(run, _parsing_ahead(run), partial(_text, run))
+    return publishing.view_batches(run, _parsing_ahead(run), partial(_text, run))
 
 
 def _parsing_ahead(run: Run) -> Iterator[Target]:
@@ -43,22 +43,22 @@ def _prefetch(run: Run, targets: list[Target]) -> None:
     run.archive.prefetch(version for version in versions if version.fetched_at < run.started_at)
 
 
-def _text(run: Run, target: Target, version: Version) -> Draft | View:
+def _text(run: Run, target: Target, version: Version) -> PendingView | View:
     path = run.archive.views.path_for(Stage.TEXT, target, version)
     basis = text_basis(version, target.rules)
-    if view := publishing.unless_forced(run, Stage.TEXT, target, path, basis):
+    if view := publishing.fresh_view(run, Stage.TEXT, target, path, basis):
         return view
-    reading = run.texts.reading(version, target.rules)
-    content = reading.text.encode()
+    extraction = run.texts.extraction(version, target.rules)
+    content = extraction.text.encode()
     facts = {
         "version": version.path,
         "recipe": recipe(target.rules),
-        "title": reading.title,
-        "note": reading.note,
+        "title": extraction.title,
+        "note": extraction.note,
         "fields": run.texts.fields(version, target.rules),
     }
     view = publishing.view_of(
-        path, basis, content, {**facts, "opening": reading.text[:OPENING_LENGTH]}
+        path, basis, content, {**facts, "opening": extraction.text[:PREVIEW_LENGTH]}
     )
     sidecar = {
         "key": target.key,
@@ -67,8 +67,8 @@ def _text(run: Run, target: Target, version: Version) -> Draft | View:
         "sha256": view.sha256,
         "input_sha256": version.sha256,
         **facts,
-        "language": reading.language,
-        "published": reading.published,
-        "modified": reading.modified,
+        "language": extraction.language,
+        "published": extraction.published,
+        "modified": extraction.modified,
     }
-    return Draft(target.key, view, content, f"{json.dumps(sidecar, indent=2)}\n".encode())
+    return PendingView(target.key, view, content, f"{json.dumps(sidecar, indent=2)}\n".encode())

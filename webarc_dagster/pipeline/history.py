@@ -6,12 +6,12 @@ from typing import Any, Literal
 
 from webarc_dagster.archive import journal
 from webarc_dagster.archive.archive import Archive
-from webarc_dagster.archive.records import PURGE, Entry, Memo, Version
+from webarc_dagster.archive.records import PURGE, JournalEntry, Memo, Version
 from webarc_dagster.clock import parse_moment
 from webarc_dagster.errors import NotArchivedError
 from webarc_dagster.model import Outcome
+from webarc_dagster.pipeline.field_values import model_fields
 from webarc_dagster.pipeline.origins import caveat
-from webarc_dagster.pipeline.watching.values import model_fields
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,7 +34,7 @@ def history_of(archive: Archive, key: str) -> list[Event]:
     """Oldest first. Sidecars speak for versions, and the journal for visits that left none."""
     segments = journal.segments_for(archive.store, key)
     records = list(journal.read(archive.store, segments, key))
-    entries = [it for it in records if isinstance(it, Entry)]
+    entries = [it for it in records if isinstance(it, JournalEntry)]
     moves = {entry.version: entry.moved_to for entry in entries}
     # An accepted capture became a version later than it was fetched.
     times = {entry.version: entry.at for entry in entries}

@@ -28,7 +28,7 @@ class Discovery:
 
 
 def last_discovery(archive: Archive, source: str) -> Discovery | None:
-    return archive.ledger.get(_TABLE, source, Discovery)
+    return archive.state.get(_TABLE, source, Discovery)
 
 
 def load(archive: Archive, source: str) -> list[Target]:
@@ -62,7 +62,7 @@ def save(
             sha256=digest,
             has_secrets=stored != list(targets),
         )
-        archive.ledger.put(_TABLE, source, discovery)
+        archive.state.put(_TABLE, source, discovery)
 
 
 def has_shrunk(

@@ -4,19 +4,21 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from hashlib import sha256
 
 from webarc_dagster.archive.records import Version, View
-from webarc_dagster.archive.views import Draft
+from webarc_dagster.archive.views import PendingView
 from webarc_dagster.errors import ArchiveError, NotArchivedError
 from webarc_dagster.model import Json, Stage, Target
 from webarc_dagster.pipeline.run import Result, Run, in_batches
 
-Item = tuple[Target, Draft | View | str]  # To be written, right already, or why there is none.
-Make = Callable[[Target, Version], Draft | View]
+Item = tuple[
+    Target, PendingView | View | str
+]  # To be written, right already, or why there is none.
+Make = Callable[[Target, Version], PendingView | View]
 
 NO_COPY = "the archive has no good copy"
 _PREFETCHED = 256
 
 
-def drafts(
+def view_batches(
     run: Run, targets: Iterable[Target], make: Make, most_items: int = 256
 ) -> Iterator[Sequence[Item]]:
     def item(target: Target) -> Item:
@@ -40,24 +42,24 @@ def prefetched(run: Run, prefetch: Callable[[list[Target]], None]) -> Iterator[T
 def store(run: Run, stage: Stage, batch: Sequence[Item]) -> list[Result]:
     views = run.archive.views
 
-    def alters(draft: Draft) -> bool:
+    def alters(draft: PendingView) -> bool:
         old = views.get(stage, draft.key)
         return not old or (old.path, old.sha256) != (draft.view.path, draft.view.sha256)
 
     with run.archive.writing():
         results = [result_of(item, alters) for item in batch]
-        views.publish(stage, [made for _, made in batch if isinstance(made, Draft)])
+        views.publish(stage, [made for _, made in batch if isinstance(made, PendingView)])
     return results
 
 
-def result_of(item: Item, is_news: Callable[[Draft], bool]) -> Result:
+def result_of(item: Item, is_changed: Callable[[PendingView], bool]) -> Result:
     target, made = item
-    if isinstance(made, Draft):
-        return Result(target, made.view, is_news=is_news(made))
+    if isinstance(made, PendingView):
+        return Result(target, made.view, is_changed=is_changed(made))
     return Result(target, made) if isinstance(made, View) else Result(target, problem=made)
 
 
-def unless_forced(run: Run, stage: Stage, target: Target, path: str, basis: str) -> View | None:
+def fresh_view(run: Run, stage: Stage, target: Target, path: str, basis: str) -> View | None:
     return None if run.force else run.archive.views.fresh(stage, target.key, path, basis)
 
 
@@ -71,4 +73,8 @@ def out_of_date(stage: Stage) -> NotArchivedError:
 
 def _size_in_memory(item: Item) -> int:
     made = item[1]
-    return len(made.content) if isinstance(made, Draft) and isinstance(made.content, bytes) else 0
+    return (
+        len(made.content)
+        if isinstance(made, PendingView) and isinstance(made.content, bytes)
+        else 0
+    )

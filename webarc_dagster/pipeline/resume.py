@@ -10,18 +10,18 @@ from filelock import FileLock, Timeout
 from webarc_dagster.cluster import is_cluster
 from webarc_dagster.pipeline import shared_runs
 
-REMEMBERED_FOR = 24 * 3600  # After that, what a killed run fetched is worth asking again.
+RESUME_WINDOW_SECONDS = 24 * 3600  # After that, what a killed run fetched is worth asking again.
 
 
 @contextmanager
-def under_way(state_dir: Path, run_id: str) -> Iterator[frozenset[str]]:
+def track_run(state_dir: Path, run_id: str) -> Iterator[frozenset[str]]:
     """Mark a run as unfinished until `finish` is called. Gives the ids of killed runs."""
     mark = _mark(state_dir, run_id)
     mark.parent.mkdir(parents=True, exist_ok=True)
     killed = frozenset(old.stem for old in mark.parent.glob("*.unfinished") if _was_killed(old))
     shared: AbstractContextManager[frozenset[str]] = nullcontext(killed)
     if is_cluster():
-        shared = shared_runs.under_way(run_id, REMEMBERED_FOR, lambda: not mark.exists())
+        shared = shared_runs.track_run(run_id, RESUME_WINDOW_SECONDS, lambda: not mark.exists())
     with shared as elsewhere, FileLock(mark.with_suffix(".lock"), thread_local=False):
         mark.touch()
         yield killed | elsewhere
@@ -55,7 +55,7 @@ def _was_killed(mark: Path) -> bool:
     lock = mark.with_suffix(".lock")
     with suppress(Timeout, FileNotFoundError):
         with FileLock(lock, timeout=0):
-            if time.time() - mark.stat().st_mtime < REMEMBERED_FOR:
+            if time.time() - mark.stat().st_mtime < RESUME_WINDOW_SECONDS:
                 return True
         mark.unlink()
         lock.unlink()

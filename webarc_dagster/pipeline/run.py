@@ -57,7 +57,7 @@ class Result:
     target: Target
     view: View | None = None
     problem: str | None = None
-    is_news: bool = False  # Whether that differs from how the run found it.
+    is_changed: bool = False  # Whether that differs from how the run found it.
     visit: Visit | None = None  # From the raw stage.
 
 

@@ -14,18 +14,18 @@ _UNFINISHED = """
 
 
 @contextmanager
-def under_way(
+def track_run(
     run_id: str, remembered_for: float, has_finished: Callable[[], bool]
 ) -> Iterator[frozenset[str]]:
     """Gives the ids of killed runs. The row stays to the very end, so that any death shows."""
     lock = lock_number(f"run {run_id}")
     with closing(Session()) as session:
-        session.ask("SELECT pg_advisory_lock(%s)", lock)
-        session.ask(
+        session.query("SELECT pg_advisory_lock(%s)", lock)
+        session.query(
             "INSERT INTO webarc_runs VALUES (%s, %s, now()) ON CONFLICT DO NOTHING", run_id, lock
         )
         killed = [key for key, is_alive in _unfinished(session).items() if not is_alive]
-        session.ask(
+        session.query(
             "DELETE FROM webarc_runs WHERE id = ANY(%s) AND started < now() - %s * interval '1s'",
             killed,
             remembered_for,
@@ -34,7 +34,7 @@ def under_way(
             yield frozenset(killed)
         finally:
             if has_finished():
-                session.ask("DELETE FROM webarc_runs WHERE id = %s", run_id)
+                session.query("DELETE FROM webarc_runs WHERE id = %s", run_id)
 
 
 def unfinished() -> dict[str, bool]:
@@ -44,7 +44,7 @@ def unfinished() -> dict[str, bool]:
 
 
 def _unfinished(session: Session) -> dict[str, bool]:
-    found = session.ask(_UNFINISHED)
+    found = session.query(_UNFINISHED)
     # Locks are read later than rows, and a run may have ended well in between.
-    still = {run_id for (run_id,) in session.ask("SELECT id FROM webarc_runs")}
+    still = {run_id for (run_id,) in session.query("SELECT id FROM webarc_runs")}
     return {run_id: is_alive for run_id, is_alive in found if run_id in still}

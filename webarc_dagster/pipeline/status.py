@@ -8,8 +8,8 @@ from webarc_dagster.archive.archive import Archive
 from webarc_dagster.archive.records import PURGE, REMOVALS
 from webarc_dagster.model import WATCH, Outcome, Stage, Target
 from webarc_dagster.pipeline.due import due_at, is_overdue
+from webarc_dagster.pipeline.field_values import model_fields, numbers_in
 from webarc_dagster.pipeline.origins import caveat
-from webarc_dagster.pipeline.watching.values import model_fields, numbers_in
 from webarc_dagster.urls import redact
 
 _UNREAD = "no parser could read it"
@@ -67,7 +67,7 @@ def status_of(archive: Archive, target: Target, *, retired: bool = False) -> Sta
     if visit and visit.url != url:
         visit = None
     version = head.current if head else None
-    purge = None if head else archive.recall(PURGE, key)
+    purge = None if head else archive.memo(PURGE, key)
     if visit and visit.outcome.healthy and not head and _was_emptied(archive, key):
         visit = None  # What it found is no longer there.
     raw, text = archive.views.get(Stage.RAW, key), archive.views.get(Stage.TEXT, key)
@@ -116,4 +116,4 @@ def status_of(archive: Archive, target: Target, *, retired: bool = False) -> Sta
 
 
 def _was_emptied(archive: Archive, key: str) -> bool:
-    return any(archive.recall(kind, key) for kind in REMOVALS)
+    return any(archive.memo(kind, key) for kind in REMOVALS)

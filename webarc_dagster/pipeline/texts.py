@@ -7,19 +7,19 @@ from typing import Any
 from webarc_dagster.archive.archive import Archive
 from webarc_dagster.archive.records import Digests, Version, View
 from webarc_dagster.errors import NotArchivedError
-from webarc_dagster.model import Reading, Rules, Stage
-from webarc_dagster.pipeline.parse_job import ParseJob, Unreadable, Verdict, recipe
-from webarc_dagster.pipeline.parser_pool import ParserPool
+from webarc_dagster.model import Extraction, Rules, Stage
+from webarc_dagster.pipeline.workers.jobs import ParseFailure, ParseJob, ParseResult, recipe
+from webarc_dagster.pipeline.workers.pool import ParserPool
 
 
 def text_basis(version: Version, rules: Rules) -> str:
     return f"{version.path} {recipe(rules)}"
 
 
-def digests_of(verdict: Verdict | Unreadable, rules: Rules) -> Digests | None:
-    if isinstance(verdict, Unreadable):
+def digests_of(parsed: ParseResult | ParseFailure, rules: Rules) -> Digests | None:
+    if isinstance(parsed, ParseFailure):
         return None
-    return Digests(recipe(rules), verdict.text_sha256, verdict.gist, verdict.visible)
+    return Digests(recipe(rules), parsed.text_sha256, parsed.content_hash, parsed.visible_hash)
 
 
 class Texts:
@@ -27,7 +27,7 @@ class Texts:
         self._archive = archive
         self.pool = pool
 
-    def examine(self, version: Version, rules: Rules) -> Future[Verdict | Unreadable]:
+    def examine(self, version: Version, rules: Rules) -> Future[ParseResult | ParseFailure]:
         return self.pool.examine(
             _job(version, rules), lambda: self._archive().body(version), version.size
         )
@@ -41,14 +41,14 @@ class Texts:
     def fields(self, version: Version, rules: Rules) -> Mapping[str, Any]:
         if not rules.fields or (version.digests and version.digests.recipe == recipe(rules)):
             return version.fields
-        verdict = self.examine(version, rules).result()
-        return verdict.fields if isinstance(verdict, Verdict) else {}
+        parsed = self.examine(version, rules).result()
+        return parsed.fields if isinstance(parsed, ParseResult) else {}
 
-    def reading(self, version: Version, rules: Rules) -> Reading:
-        verdict = self.examine(version, rules).result()
-        if isinstance(verdict, Unreadable):
-            raise NotArchivedError(f"{version.key} is stored but has no text: {verdict.cause}")
-        return self.pool.reading(_job(version, rules))
+    def extraction(self, version: Version, rules: Rules) -> Extraction:
+        parsed = self.examine(version, rules).result()
+        if isinstance(parsed, ParseFailure):
+            raise NotArchivedError(f"{version.key} is stored but has no text: {parsed.cause}")
+        return self.pool.extraction(_job(version, rules))
 
     def view(self, version: Version, rules: Rules) -> View | None:
         """The published text, if it is this version's by this recipe."""
@@ -58,14 +58,14 @@ class Texts:
     def text(self, version: Version, rules: Rules) -> str:
         view = self.view(version, rules)
         data = self._archive().views.read(view) if view else None
-        return self.reading(version, rules).text if data is None else data.decode()
+        return self.extraction(version, rules).text if data is None else data.decode()
 
     def opening(self, version: Version, rules: Rules) -> str:
         """The first lines of the text, without reading it all where that can be helped."""
         if view := self.view(version, rules):
             return str(view.facts["opening"])
-        verdict = self.examine(version, rules).result()
-        return verdict.opening if isinstance(verdict, Verdict) else ""
+        parsed = self.examine(version, rules).result()
+        return parsed.opening if isinstance(parsed, ParseResult) else ""
 
 
 def _job(version: Version, rules: Rules) -> ParseJob:

@@ -10,9 +10,9 @@ from pydantic_core import from_json
 
 from webarc_dagster.archive.archive import Archive
 from webarc_dagster.archive.records import Version, encode
-from webarc_dagster.citations.tags import is_canonical, tag_order
-from webarc_dagster.citations.user_file import replace_file
 from webarc_dagster.cluster import is_cluster, is_worker
+from webarc_dagster.mapping.tags import is_canonical, tag_order
+from webarc_dagster.mapping.user_file import replace_file
 from webarc_dagster.model import Json, Listing, Target
 from webarc_dagster.pipeline.status import status_of
 from webarc_dagster.urls import redact

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from webarc_dagster.sources.adapter import Adapter, Item, ListingError, Options, Web, key_for
 from webarc_dagster.sources.addresses import WEEK, WebUrls, digest, key_from, site_of
-from webarc_dagster.sources.feed_file import Entry, read_feed
+from webarc_dagster.sources.feed_file import FeedEntry, read_feed
 from webarc_dagster.sources.twins import told_apart
 from webarc_dagster.urls import redact
 
@@ -38,7 +38,7 @@ class Feed(Adapter[FeedOptions]):
         yield from items.values()
 
 
-def _item(entry: Entry, feed: str) -> Item | None:
+def _item(entry: FeedEntry, feed: str) -> Item | None:
     if entry.id:
         # An id such as "17" is unique only within its site.
         key = key_from(entry.id if ":" in entry.id else f"{site_of(feed)} {entry.id}")

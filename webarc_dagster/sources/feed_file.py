@@ -7,7 +7,7 @@ from typing import Any
 
 from selectolax.lexbor import LexborHTMLParser
 
-from webarc_dagster.parsers.fields_rule import collapsed
+from webarc_dagster.parsers.fields.rule import collapsed
 from webarc_dagster.sources.adapter import Document, ListingError
 from webarc_dagster.sources.addresses import web_url
 from webarc_dagster.urls import redact
@@ -33,7 +33,7 @@ _ROOT = re.compile(r"<(?:[\w.-]++:)?(?:rss|rdf|feed)\b", re.I)
 
 
 @dataclass(frozen=True, slots=True)
-class Entry:
+class FeedEntry:
     id: str
     link: str | None
     title: str
@@ -42,7 +42,7 @@ class Entry:
     published: str | None
 
 
-def read_feed(document: Document) -> list[Entry]:
+def read_feed(document: Document) -> list[FeedEntry]:
     import feedparser
 
     place = redact(document.url)
@@ -73,11 +73,11 @@ def _pruned(token: re.Match[str]) -> str:
     return "&lt;" if token[0] == "<" else " "
 
 
-def _entry(entry: Any, base: str) -> Entry:
+def _entry(entry: Any, base: str) -> FeedEntry:
     given = dict(entry)  # Without feedparser's fallbacks from one date to another.
     link = _link(given, base)
     body = given.get("summary_detail") or next(iter(given.get("content", ())), None)
-    return Entry(
+    return FeedEntry(
         id=given.get("id", "").strip(),
         link=link,
         title=_plain(given.get("title_detail")),

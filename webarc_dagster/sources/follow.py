@@ -42,7 +42,7 @@ class FollowOptions(Options):
 
 class Follow(Adapter[FollowOptions]):
     def discover(self, web: Web) -> Iterator[Item]:
-        walk = _Walk(web, self.options)
+        walk = _Crawl(web, self.options)
         for start in self.options.starts:
             yield from walk.pages_from(start)
 
@@ -53,7 +53,7 @@ class _Read:
     links: list[str]
 
 
-class _Walk:
+class _Crawl:
     """Starts share what has been read and listed, so that no page is either twice."""
 
     def __init__(self, web: Web, options: FollowOptions) -> None:

@@ -35,12 +35,12 @@ class Bounds:
 
 def canonical(url: str) -> str | None:
     """As the door would send it: no fragment, dot segment or credentials."""
-    from webarc_dagster.net.location import locate
-    from webarc_dagster.net.stop import Stop
+    from webarc_dagster.net.errors import FetchError
+    from webarc_dagster.net.location import parse_location
 
     try:
-        return str(locate(url))
-    except Stop:
+        return str(parse_location(url))
+    except FetchError:
         return None
 
 

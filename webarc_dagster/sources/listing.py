@@ -9,9 +9,9 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from webarc_dagster.config.values import Selector, check_selector
 from webarc_dagster.model import FieldRule
-from webarc_dagster.parsers.fields_css import css_value
-from webarc_dagster.parsers.fields_rule import UnusableRule, collapsed, css_of
-from webarc_dagster.parsers.links import steady
+from webarc_dagster.parsers.fields.css import css_value
+from webarc_dagster.parsers.fields.rule import UnusableRule, collapsed, css_of
+from webarc_dagster.parsers.links import stable_link
 from webarc_dagster.sources.adapter import (
     Adapter,
     Document,
@@ -117,7 +117,7 @@ class CssListing(Adapter[ListingOptions]):
         if name:
             key = key_from(name)
         elif url:
-            key = key_for(steady(url))
+            key = key_for(stable_link(url))
         elif title:
             key = key_from(title)
         else:

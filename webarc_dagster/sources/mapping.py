@@ -5,9 +5,9 @@ import unicodedata
 from collections.abc import Callable, Mapping
 from pathlib import Path
 
-from webarc_dagster.citations.keys import keyed
-from webarc_dagster.citations.mapping_file import read_mapping
 from webarc_dagster.config import MappingSettings
+from webarc_dagster.mapping.keys import keyed
+from webarc_dagster.mapping.mapping_file import read_mapping
 from webarc_dagster.model import Listing, Target
 
 MAX_SLUG_BYTES = 60
@@ -28,7 +28,7 @@ def list_targets(
     """
     mapping = read_mapping(root, settings)
     needs_known = any(len(it.urls) > 1 for it in mapping.entries) or had_sub_keys()
-    schedule = settings.timetable
+    schedule = settings.cron_schedule
     targets = (
         Target(key, url, entry.label, _path(key, entry.label), schedule=schedule)
         for key, url, entry in keyed(mapping.entries, known() if needs_known else {})

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from webarc_dagster.citations.text_file import UnreadableError, read_text
+from webarc_dagster.mapping.text_file import UnreadableError, read_text
 from webarc_dagster.sources.adapter import Adapter, Item, ListingError, Options, Web, key_for
 from webarc_dagster.sources.addresses import web_url
 

@@ -8,7 +8,7 @@ from webarc_dagster.model import WATCH, Listing, Target
 
 def watch_target(watch: WatchSettings) -> Target:
     key = f"{WATCH}:{watch.name}"
-    return Target(key, watch.url, watch.name, rules=watch.rules, schedule=watch.timetable)
+    return Target(key, watch.url, watch.name, rules=watch.rules, schedule=watch.cron_schedule)
 
 
 def list_watches(watches: Iterable[WatchSettings]) -> Listing:

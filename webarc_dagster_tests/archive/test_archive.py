@@ -5,12 +5,12 @@ from dataclasses import replace
 import pytest
 
 from webarc_dagster.archive.layout import time_after
-from webarc_dagster.archive.local import LocalStore
+from webarc_dagster.archive.stores.local import LocalStore
 from webarc_dagster.errors import ArchiveError, ConfigError
 from webarc_dagster.model import Stage, Target
-from webarc_dagster_tests.loopback import Page
-from webarc_dagster_tests.pipeline.test_fetching import with_etag
-from webarc_dagster_tests.workspace import article
+from webarc_dagster_tests.pipeline.fetch.test_fetching import with_etag
+from webarc_dagster_tests.support.loopback import Page
+from webarc_dagster_tests.support.project import article
 
 
 def test_an_archive_is_not_started_among_someone_elses_files(workspace, site):

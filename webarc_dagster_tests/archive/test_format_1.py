@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from webarc_dagster_tests.workspace import article
+from webarc_dagster_tests.support.project import article
 
 
 @pytest.mark.parametrize("left_out", [(), ("visits",)])

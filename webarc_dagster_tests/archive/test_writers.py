@@ -9,14 +9,15 @@ from itertools import count, pairwise
 
 import pytest
 
-from webarc_dagster.archive import intents, s3_wire
+from webarc_dagster.archive import intents
 from webarc_dagster.archive.archive import Archive
 from webarc_dagster.archive.records import View
-from webarc_dagster.archive.views import Draft
+from webarc_dagster.archive.stores.s3 import transport
+from webarc_dagster.archive.views import PendingView
 from webarc_dagster.errors import ArchiveError
 from webarc_dagster.model import Stage, Target
-from webarc_dagster_tests.archive.places import Machine, git, table
-from webarc_dagster_tests.workspace import article
+from webarc_dagster_tests.support.machines import Machine, git, table
+from webarc_dagster_tests.support.project import article
 
 RAW = [Stage.RAW]
 WRITER = """
@@ -90,7 +91,7 @@ def test_machines_that_find_the_same_change_at_once_store_it_once(
 
 
 def test_a_dead_machines_work_is_left_alone_and_later_finished(machines, site, bucket, monkeypatch):
-    monkeypatch.setattr(s3_wire, "_FIRST_PAUSE", 0)
+    monkeypatch.setattr(transport, "_FIRST_PAUSE", 0)
     dead, other, _ = machines
     for machine in machines:
         machine.map(site.serve("/a", article("aardvark")), site.serve("/b", article("emu")))
@@ -121,7 +122,7 @@ def test_two_machines_that_take_one_view_name_end_with_one_each(machines, site):
         target = Target(f"web:{key}", "", path="bill")
         path = archives[key].views.path_for(Stage.RAW, target, version)
         view = View(path, "", version.sha256 if key == "b" else "other", 1)
-        return Draft(target.key, view, archives[key].body(version) if key == "b" else b"a")
+        return PendingView(target.key, view, archives[key].body(version) if key == "b" else b"a")
 
     def publish(key, made):
         with archives[key].writing():
@@ -131,7 +132,7 @@ def test_two_machines_that_take_one_view_name_end_with_one_each(machines, site):
         archive.prepare()
     for key, made in [(key, draft(key)) for key in "ab"]:
         publish(key, made)
-    archives["a"].ledger.refresh()
+    archives["a"].state.refresh()
     publish("a", draft("a"))
     bills = [data for path, data in machines[0].files("raw").items() if "bill" in path]
     assert bills == [archives["b"].body(version), b"a"]

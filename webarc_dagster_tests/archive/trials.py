@@ -12,18 +12,23 @@ from contextlib import suppress
 from itertools import count
 
 from webarc_dagster import Project
-from webarc_dagster.archive import s3_wire
+from webarc_dagster.archive.stores.s3 import transport
 from webarc_dagster.errors import WebarcError
-from webarc_dagster_tests.archive.places import Machine, git, table
-from webarc_dagster_tests.loopback import Page
-from webarc_dagster_tests.workspace import article
+from webarc_dagster_tests.support.loopback import Page
+from webarc_dagster_tests.support.machines import Machine, git, table
+from webarc_dagster_tests.support.project import article
 
 WALL = "<html><head><title>Just a moment...</title></head><body>Checking your browser</body>"
 S3_FAULTS = ("503", "hang up", "hang up after")
 
 _PROCESSES = multiprocessing.get_context("forkserver")
 _PROCESSES.set_forkserver_preload(
-    [__name__, "boto3", "webarc_dagster.pipeline.fetch", "webarc_dagster.pipeline.arrivals"]
+    [
+        __name__,
+        "boto3",
+        "webarc_dagster.pipeline.fetch.stage",
+        "webarc_dagster.pipeline.fetch.capture_stream",
+    ]
 )
 
 
@@ -135,7 +140,7 @@ def _fetch(root, archive, environment, report, mishap, at, delay=0.0):
     os.setsid()
     os.environ.clear()
     os.environ.update(environment, AWS_MAX_ATTEMPTS="1")
-    s3_wire._FIRST_PAUSE = 0
+    transport._FIRST_PAUSE = 0
     steps = count()
 
     def watch(event, details):

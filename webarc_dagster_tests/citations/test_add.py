@@ -5,9 +5,9 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from webarc_dagster.project.adding import add
-from webarc_dagster_tests.citations.projects import SETTINGS, A, B, C, commit, entry, git, urls_of
-from webarc_dagster_tests.workspace import article
+from webarc_dagster.citations.add import add
+from webarc_dagster_tests.support.mappings import SETTINGS, A, B, C, commit, entry, git, urls_of
+from webarc_dagster_tests.support.project import article
 
 
 def next_tag(workspace):

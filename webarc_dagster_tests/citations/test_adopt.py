@@ -5,8 +5,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from webarc_dagster import Project
-from webarc_dagster.project.adopting import adopt
-from webarc_dagster_tests.citations.projects import SETTINGS, A, B, entry, git, urls_of, write
+from webarc_dagster.citations.adopt import adopt
+from webarc_dagster_tests.support.mappings import SETTINGS, A, B, entry, git, urls_of, write
 
 TURNED = [
     (f"See [the *guide*]({A}).", "See the *guide* [web:001]."),

@@ -5,10 +5,10 @@ from pathlib import Path
 import pytest
 
 from webarc_dagster.citations.check import check
-from webarc_dagster.citations.find import Citation, find_citations
 from webarc_dagster.config import MappingSettings
 from webarc_dagster.errors import ConfigError
-from webarc_dagster_tests.citations.projects import SETTINGS, A, B, entry, write
+from webarc_dagster.mapping.find_citations import Citation, find_citations
+from webarc_dagster_tests.support.mappings import SETTINGS, A, B, entry, write
 
 
 def cited(root: Path, document: str) -> list[tuple[str, int]]:

@@ -2,10 +2,10 @@
 
 import shutil
 
+from webarc_dagster.citations import lost_entries
 from webarc_dagster.citations.git_history import first_cited
-from webarc_dagster.project import lost_entries
-from webarc_dagster_tests.citations.projects import SETTINGS, A, B, C, commit, entry, git
-from webarc_dagster_tests.workspace import article
+from webarc_dagster_tests.support.mappings import SETTINGS, A, B, C, commit, entry, git
+from webarc_dagster_tests.support.project import article
 
 
 def proposed(workspace):

@@ -5,15 +5,15 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from webarc_dagster.citations.lines import tags_in
 from webarc_dagster.citations.mapping_edit import with_entries
-from webarc_dagster.citations.mapping_file import parse_mapping
-from webarc_dagster.citations.new_entry import NewEntry, label_markdown, web_url
-from webarc_dagster.citations.text_file import decoded
-from webarc_dagster.citations.user_file import Edit, apply_edits
 from webarc_dagster.errors import ConfigError, WebarcError
-from webarc_dagster_tests.citations.projects import A, B, C, entry
-from webarc_dagster_tests.citations.test_entries import BODIES, HEADS, LINES
+from webarc_dagster.mapping.lines import tags_in
+from webarc_dagster.mapping.mapping_file import parse_mapping
+from webarc_dagster.mapping.new_entry import NewEntry, label_markdown, web_url
+from webarc_dagster.mapping.text_file import decoded
+from webarc_dagster.mapping.user_file import FileEdit, apply_edits
+from webarc_dagster_tests.mapping.test_entries import BODIES, HEADS, LINES
+from webarc_dagster_tests.support.mappings import A, B, C, entry
 
 NEW = NewEntry("web:012", "New", (C,))
 FORMS = [
@@ -118,7 +118,7 @@ def test_a_mapping_that_would_hide_the_entry_is_refused():
 def test_a_file_that_was_saved_meanwhile_stops_every_write(tmp_path):
     (tmp_path / "b.md").write_text("theirs")
     with pytest.raises(WebarcError, match="saved meanwhile"):
-        apply_edits(tmp_path, [Edit("a.md", b"", b"new"), Edit("b.md", b"old", b"new")])
+        apply_edits(tmp_path, [FileEdit("a.md", b"", b"new"), FileEdit("b.md", b"old", b"new")])
     assert [(it.name, it.read_text()) for it in tmp_path.iterdir()] == [("b.md", "theirs")]
 
 

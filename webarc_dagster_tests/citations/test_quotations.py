@@ -3,7 +3,7 @@
 import pytest
 
 from webarc_dagster.citations.quotations import quotations
-from webarc_dagster.citations.wording import contains, excerpt_of, wordings_of
+from webarc_dagster.citations.quote_matching import contains, excerpt_of, normalized_forms
 
 SOURCE = """\
 ## Limits
@@ -33,7 +33,7 @@ order them. It costs 1.5 units for [20](#p) users.
     ],
 )
 def test_typography_markup_wrapping_and_omissions_make_no_difference(words):
-    assert contains(wordings_of(SOURCE), excerpt_of(words))
+    assert contains(normalized_forms(SOURCE), excerpt_of(words))
 
 
 @pytest.mark.parametrize(
@@ -41,7 +41,7 @@ def test_typography_markup_wrapping_and_omissions_make_no_difference(words):
     ["more than 100", "costs 15 units", "It costs 1", "owners can", "does keep", "days … A queue"],
 )
 def test_another_word_or_number_or_order_does(words):
-    assert not contains(wordings_of(SOURCE), excerpt_of(words))
+    assert not contains(normalized_forms(SOURCE), excerpt_of(words))
 
 
 @pytest.mark.parametrize(

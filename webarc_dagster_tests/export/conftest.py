@@ -2,8 +2,8 @@ import shutil
 
 import pytest
 
-from webarc_dagster_tests.loopback import Page, Site
-from webarc_dagster_tests.workspace import Workspace, article
+from webarc_dagster_tests.support.loopback import Page, Site
+from webarc_dagster_tests.support.project import UserProject, article
 
 FORMULA = '=HYPERLINK("x")'
 
@@ -11,7 +11,7 @@ FORMULA = '=HYPERLINK("x")'
 @pytest.fixture(scope="package")
 def archived(tmp_path_factory):
     """web:001 and a watch have changed, 002 redirects, 003 is gone and 004 is retired."""
-    workspace, site = Workspace(tmp_path_factory.mktemp("archived")), Site()
+    workspace, site = UserProject(tmp_path_factory.mktemp("archived")), Site()
     urls = [
         site.url("/a?token=hunter2"),
         site.serve("/old", Page(status=301, headers={"Location": "/new"})),
@@ -37,6 +37,6 @@ def archived(tmp_path_factory):
 @pytest.fixture
 def copy(archived, tmp_path):
     """One that a test may damage."""
-    workspace = Workspace(tmp_path / "copy")
+    workspace = UserProject(tmp_path / "copy")
     shutil.copytree(archived.root, workspace.root, dirs_exist_ok=True)
     return workspace

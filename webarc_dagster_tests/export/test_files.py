@@ -1,8 +1,8 @@
 import pytest
 
 from webarc_dagster.errors import WebarcError
-from webarc_dagster.project.export.destination import drafts_of
-from webarc_dagster.project.export.schema import TABLES
+from webarc_dagster.export.destination import drafts_of
+from webarc_dagster.export.schema import TABLES
 
 
 def test_by_default_every_table_goes_to_a_folder_that_git_ignores(copy):

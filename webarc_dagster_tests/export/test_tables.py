@@ -10,12 +10,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from webarc_dagster.concurrency import map_ahead
 from webarc_dagster.errors import ArchiveError, UsageError
+from webarc_dagster.export import arrow, export, frame, rows
+from webarc_dagster.export.schema import TABLES, Column
+from webarc_dagster.export.text_formats import write_csv
 from webarc_dagster.printable import printable
-from webarc_dagster.project.export import arrow, export, frame, rows
-from webarc_dagster.project.export.ahead import map_ahead
-from webarc_dagster.project.export.schema import TABLES, Column
-from webarc_dagster.project.export.text_formats import write_csv
 from webarc_dagster_tests.export.conftest import FORMULA
 
 

@@ -7,10 +7,10 @@ from warcio.archiveiterator import ArchiveIterator
 from warcio.cli import main as warcio
 
 from webarc_dagster.archive import captures
-from webarc_dagster.model import Hop
-from webarc_dagster.project.export import export, rows
-from webarc_dagster_tests.loopback import Page
-from webarc_dagster_tests.workspace import article
+from webarc_dagster.export import export, rows
+from webarc_dagster.model import Redirect
+from webarc_dagster_tests.support.loopback import Page
+from webarc_dagster_tests.support.project import article
 
 
 def records(workspace, path, *names):
@@ -66,7 +66,7 @@ def test_the_listed_url_redirects_to_the_page(archived, tmp_path):
 
 def test_a_detour_that_returns_to_the_page_is_no_loop(copy, tmp_path):
     url = copy.project.version("web:002").final_url
-    rewrite(copy, "web:002", redirects=(Hop(url, 302), Hop(f"{url}/cookie", 302)))
+    rewrite(copy, "web:002", redirects=(Redirect(url, 302), Redirect(f"{url}/cookie", 302)))
     found = records(copy, tmp_path / "one.warc", "web:002")
     assert [it.http_headers.get_statuscode() for it, _ in found if uri(it) == url] == ["200"]
 

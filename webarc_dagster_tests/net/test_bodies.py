@@ -8,9 +8,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from webarc_dagster.net.body import Body
-from webarc_dagster.net.stop import Stop
-from webarc_dagster_tests.loopback import Page
-from webarc_dagster_tests.net.visits import get, raw, reason, reasons, redirect
+from webarc_dagster.net.errors import FetchError
+from webarc_dagster_tests.net.requests import get, raw, reason, reasons, redirect
+from webarc_dagster_tests.support.loopback import Page
 
 GZIP = {"Content-Encoding": "gzip"}
 OK = b"HTTP/1.1 200 OK\r\n"
@@ -49,9 +49,9 @@ def test_gzip_members_decode_whole_however_they_arrive(parts, step, padding):
 def test_a_gzip_stream_cut_inside_a_member_is_truncated(parts, data):
     *whole, last = map(gzip.compress, parts)
     cut = data.draw(st.integers(1, len(last) - 1))
-    with pytest.raises(Stop) as stopped:
+    with pytest.raises(FetchError) as stopped:
         decode(b"".join(whole) + last[:cut], 64)
-    assert stopped.value.miss.reason == "truncated"
+    assert stopped.value.failure.reason == "truncated"
 
 
 def test_a_reply_holds_the_decoded_bytes_and_their_hash(site):

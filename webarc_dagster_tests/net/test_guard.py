@@ -7,12 +7,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from webarc_dagster.net.client import host_of
 from webarc_dagster.net.connect import system_dialler, system_resolver
-from webarc_dagster.net.door import host_of
+from webarc_dagster.net.errors import FetchError
 from webarc_dagster.net.guard import may_dial
-from webarc_dagster.net.location import locate
-from webarc_dagster.net.stop import Stop
-from webarc_dagster_tests.net.visits import get, reason, reasons, redirect
+from webarc_dagster.net.location import parse_location
+from webarc_dagster_tests.net.requests import get, reason, reasons, redirect
 
 PRIVATE = ["10.0.0.0/8", "127.0.0.0/8", "169.254.0.0/16", "100.64.0.0/10", "172.16.0.0/12"]
 PRIVATE += ["192.168.0.0/16", "0.0.0.0/8", "224.0.0.0/4"]
@@ -53,7 +53,7 @@ def spellings(address):
 @given(st.sampled_from(PRIVATE).flatmap(lambda network: st.ip_addresses(network=network)))
 def test_a_private_address_is_refused_in_any_spelling(address):
     for spelling in spellings(address):
-        assert not may_dial(locate(f"http://{spelling}/").origin.host, ())
+        assert not may_dial(parse_location(f"http://{spelling}/").origin.host, ())
 
 
 def test_a_public_address_is_allowed_in_any_spelling():
@@ -126,12 +126,12 @@ def test_only_well_formed_http_urls_are_fetched(url):
 @given(st.sampled_from(["", "http://", "http://a.test/"]), st.text())
 def test_any_text_is_a_location_or_a_refusal(start, rest):
     try:
-        location = locate(start + rest)
-    except Stop:
+        location = parse_location(start + rest)
+    except FetchError:
         host_of(start + rest)
     else:
         assert host_of(start + rest) == location.origin.host
-        assert str(locate(str(location))) == str(location)
+        assert str(parse_location(str(location))) == str(location)
 
 
 def test_a_host_has_one_name():

@@ -4,9 +4,9 @@ from email.utils import formatdate
 
 import pytest
 
-from webarc_dagster.net.pacing import LONGEST_WAIT
-from webarc_dagster_tests.loopback import Page
-from webarc_dagster_tests.net.visits import gaps, get, in_turn, reason, reasons, redirect
+from webarc_dagster.net.pacing import MAX_PAUSE_SECONDS
+from webarc_dagster_tests.net.requests import gaps, get, in_turn, reason, reasons, redirect
+from webarc_dagster_tests.support.loopback import Page
 
 HOST = "127.0.0.1"
 
@@ -92,7 +92,7 @@ def test_a_pause_outlives_its_run_on_the_machine_and_in_the_record(site, make_si
 @pytest.mark.parametrize("pauses", [{}, {HOST: float("inf")}])
 def test_an_absurd_pause_is_capped(site, pauses):
     assert get(site.serve("/", busy("9" * 400)), pauses=pauses).reason == "deferred"
-    assert pauses[HOST] <= time.time() + LONGEST_WAIT
+    assert pauses[HOST] <= time.time() + MAX_PAUSE_SECONDS
 
 
 @pytest.mark.parametrize("value", ["-5", "soon", "nan", "Mon, 01 Jan 99999999999 00:00:00 GMT"])

@@ -9,14 +9,14 @@ from pathlib import Path
 import pytest
 
 from webarc_dagster.errors import ConfigError
-from webarc_dagster.net import courtesy
-from webarc_dagster_tests.loopback import Page
-from webarc_dagster_tests.net.visits import gaps, get, make_door, reason, reasons
+from webarc_dagster.net import throttle
+from webarc_dagster_tests.net.requests import gaps, get, make_client, reason, reasons
+from webarc_dagster_tests.support.loopback import Page
 
 FETCH = """
 import sys
-from webarc_dagster_tests.net.visits import get_all, make_door
-make_door()
+from webarc_dagster_tests.net.requests import get_all, make_client
+make_client()
 print(flush=True)
 sys.stdin.readline()
 get_all(sys.argv[2:], delay=float(sys.argv[1]))
@@ -70,7 +70,7 @@ def test_a_killed_process_holds_nothing_but_its_gap_is_honoured(site, holder):
 
 
 def test_a_process_that_never_lets_go_defers_the_others(site, holder, monkeypatch):
-    monkeypatch.setattr(courtesy, "_PATIENCE_SECONDS", 0.1)
+    monkeypatch.setattr(throttle, "_PATIENCE_SECONDS", 0.1)
     assert reasons([site.url("/a"), site.url("/b")], max_wait=0) == ["deferred"] * 2
     assert site.paths == ["/robots.txt", "/hang"]
 
@@ -97,4 +97,4 @@ def test_spent_state_files_are_swept_and_pauses_are_not(site, move_clock):
 def test_an_unusable_state_folder_says_what_to_set(monkeypatch):
     monkeypatch.setenv("WEBARC_STATE_DIR", __file__)
     with pytest.raises(ConfigError, match="WEBARC_STATE_DIR"):
-        make_door()
+        make_client()

@@ -5,8 +5,16 @@ import pytest
 from webarc_dagster.net.location import Origin
 from webarc_dagster.net.robots import ROBOTS_BYTES, Robots, parse_robots
 from webarc_dagster.net.robots_cache import RobotsCache
-from webarc_dagster_tests.loopback import Page
-from webarc_dagster_tests.net.visits import get, in_turn, make_door, raw, reason, reasons, redirect
+from webarc_dagster_tests.net.requests import (
+    get,
+    in_turn,
+    make_client,
+    raw,
+    reason,
+    reasons,
+    redirect,
+)
+from webarc_dagster_tests.support.loopback import Page
 
 FORBID = "User-agent: *\nDisallow: /private\n"
 
@@ -94,7 +102,7 @@ def test_a_failure_is_kept_a_minute_and_rules_a_day(site, move_clock):
     site.serve("/robots.txt", in_turn(Page(status=500), FORBID, ""))
 
     async def run():
-        async with make_door() as door:
+        async with make_client() as door:
             for seconds in (0, 1, 60, 80_000, 6400):
                 move_clock(seconds)
                 found.append(reason(await door.get(site.url("/private"))))

@@ -5,8 +5,8 @@ import pytest
 
 from webarc_dagster.errors import ConfigError
 from webarc_dagster.net.connect import system_dialler
-from webarc_dagster_tests.loopback import Page
-from webarc_dagster_tests.net.visits import get, get_all, make_door, reason, redirect
+from webarc_dagster_tests.net.requests import get, get_all, make_client, reason, redirect
+from webarc_dagster_tests.support.loopback import Page
 
 KEY = {"headers": {"X-Key": "hush"}}
 
@@ -91,7 +91,7 @@ def test_a_host_cannot_fill_memory_with_cookies(site):
 def test_unusable_host_settings_are_named_without_their_value(settings, words, monkeypatch):
     monkeypatch.setenv("KEY", "hush\nhush")
     with pytest.raises(ConfigError, match=words) as caught:
-        make_door(hosts={"a.test": settings})
+        make_client(hosts={"a.test": settings})
     assert "hush" not in str(caught.value)
 
 

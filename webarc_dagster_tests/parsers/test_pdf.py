@@ -57,7 +57,7 @@ def test_a_locked_pdf_has_no_text_and_says_so() -> None:
     lock = f"/Filter /Standard /V 1 /R 2 /P -4 /O <{'1a' * 32}> /U <{'2b' * 32}>"
     locked = pdf(["Secret"], trailer_extra=f"/Encrypt << {lock} >> /ID [<01> <01>] ")
     found = examine(locked, "application/pdf", URL, URL, Rules())
-    assert (found.reading.text, found.reading.note) == ("", "the PDF needs a password")
+    assert (found.extraction.text, found.extraction.note) == ("", "the PDF needs a password")
     assert found.fault is None
 
 

@@ -1,7 +1,13 @@
 import pytest
 
-from webarc_dagster_tests.archive.conftest import _quick  # noqa: F401
 from webarc_dagster_tests.recovery.stored import Stored
+from webarc_dagster_tests.support.store_fixtures import (  # noqa: F401
+    _no_real_account,
+    _quick,
+    bucket,
+    endpoint,
+    machine,
+)
 
 
 @pytest.fixture(scope="session")

@@ -4,8 +4,8 @@ import copy
 import json
 import shutil
 
-from webarc_dagster_tests.loopback import Page, Site
-from webarc_dagster_tests.workspace import Workspace, article
+from webarc_dagster_tests.support.loopback import Page, Site
+from webarc_dagster_tests.support.project import UserProject, article
 
 WALL = (
     "<title>Just a moment...</title><p>Checking your browser before accessing.</p><!--wallword-->"
@@ -27,7 +27,7 @@ def offer(price):
     return article(f"The zebracard costs <b class=price>{price}</b> today.", "Offer")
 
 
-class Stored(Workspace):
+class Stored(UserProject):
     """web:001 has two versions, web:002 one and a wall since, web:003 is gone, web:004 retired."""
 
     def __init__(self, root):

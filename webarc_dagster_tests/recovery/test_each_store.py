@@ -1,13 +1,7 @@
 import shutil
 
-from webarc_dagster_tests.archive.conftest import (  # noqa: F401
-    _no_real_account,
-    bucket,
-    endpoint,
-    machine,
-)
-from webarc_dagster_tests.archive.places import Machine, git, table
-from webarc_dagster_tests.workspace import article
+from webarc_dagster_tests.support.machines import Machine, git, table
+from webarc_dagster_tests.support.project import article
 
 
 def with_two_versions(project, site):
@@ -18,7 +12,7 @@ def with_two_versions(project, site):
     return [version.path for version in project.project.archive.versions("web:001")]
 
 
-def test_every_command_works_on_each_store(machine, site):  # noqa: F811
+def test_every_command_works_on_each_store(machine, site):
     old, new = with_two_versions(machine, site)
     before, store = machine.files(), machine.project.store
     store.write({new: b"rot"})

@@ -1,7 +1,7 @@
 import pytest
 
 from webarc_dagster_tests.recovery.stored import WALL
-from webarc_dagster_tests.workspace import article
+from webarc_dagster_tests.support.project import article
 
 SAVED = article("A dugong was saved by hand.", "Saved")
 

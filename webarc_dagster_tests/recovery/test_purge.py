@@ -1,10 +1,10 @@
 import pytest
 from click.testing import CliRunner
 
-from webarc_dagster.archive.local import LocalStore
+from webarc_dagster.archive.stores.local import LocalStore
 from webarc_dagster.cli.main import webarc
 from webarc_dagster.errors import ArchiveError
-from webarc_dagster_tests.workspace import article
+from webarc_dagster_tests.support.project import article
 
 TRACES = {
     "watch:gpu": ("zebracard", "1,299.37", "999.41", "modelword"),

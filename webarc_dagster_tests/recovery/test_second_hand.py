@@ -8,9 +8,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from webarc_dagster.net.memento import links
-from webarc_dagster_tests.loopback import Page
 from webarc_dagster_tests.recovery.stored import WALL
-from webarc_dagster_tests.workspace import article
+from webarc_dagster_tests.support.loopback import Page
+from webarc_dagster_tests.support.project import article
 
 
 class Wayback:

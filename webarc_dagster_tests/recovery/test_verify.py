@@ -2,11 +2,11 @@ import re
 
 import pytest
 
-from webarc_dagster.archive.local import LocalStore
+from webarc_dagster.archive.stores.local import LocalStore
 from webarc_dagster.defs.instance import open_instance
 from webarc_dagster.errors import ArchiveError
 from webarc_dagster_tests.recovery.stored import flipped, halved
-from webarc_dagster_tests.workspace import article
+from webarc_dagster_tests.support.project import article
 
 DAMAGE = {"missing": None, "altered": flipped, "truncated": halved}
 

@@ -1,5 +1,5 @@
 """HTML to Markdown, in steps, so that others can inspect the tree in between."""
 
-from webarc_dagster.parsers.html.page import Page, parse
+from webarc_dagster.parsers.html.page import HtmlPage, parse
 
-__all__ = ["Page", "parse"]
+__all__ = ["HtmlPage", "parse"]

@@ -8,14 +8,14 @@ import re
 from typing import NamedTuple
 
 
-class Style(NamedTuple):
+class InlineStyle(NamedTuple):
     href: str = ""
     mark: str = ""  # The outermost emphasis; nesting it adds nothing that a reader needs.
     code: bool = False
 
 
-Run = tuple[Style, str]
-PLAIN = Style()
+Run = tuple[InlineStyle, str]
+PLAIN = InlineStyle()
 # Stands for <br> until white space has been collapsed. The parser lets no NUL into text.
 LINE_BREAK = "\0"
 
@@ -147,7 +147,7 @@ def _spans(runs: list[Run]) -> list[Run]:
                     gap = " "  # Touching fences would read as one longer fence.
                 if gap:
                     inside = same_link and gap == " " and style.href
-                    spans.append((Style(style.href) if inside else PLAIN, gap))
+                    spans.append((InlineStyle(style.href) if inside else PLAIN, gap))
             spans.append((style, text))
             gap = " " if line[-1].isspace() else ""
     return spans

@@ -7,7 +7,7 @@ from functools import partial
 from selectolax.lexbor import LexborNode
 
 from webarc_dagster.parsers.html.code import code_block, is_gutter
-from webarc_dagster.parsers.html.inline import LINE_BREAK, PLAIN, Style
+from webarc_dagster.parsers.html.inline import LINE_BREAK, PLAIN, InlineStyle
 from webarc_dagster.parsers.html.links import absolute
 from webarc_dagster.parsers.html.tables import holds_data, span
 from webarc_dagster.parsers.html.tags import BLOCKS, HEADINGS, PREFORMATTED, UNREADABLE, words
@@ -54,7 +54,7 @@ class _Walk:
     def read(self, root: LexborNode) -> None:
         runs, end_paragraph = self.out.runs, self.out.end_paragraph
         children: Iterator[LexborNode] = iter([root])
-        stack: list[tuple[Iterator[LexborNode], _Exit, Style]] = []
+        stack: list[tuple[Iterator[LexborNode], _Exit, InlineStyle]] = []
         leave: _Exit
         while True:
             for node in children:
@@ -112,19 +112,19 @@ class _Walk:
                 return _skip
             # A heading's link to itself says nothing.
             if not (self.out.heading and href.startswith("#")):
-                self.style = Style(absolute(href, self.base), style.mark, style.code)
+                self.style = InlineStyle(absolute(href, self.base), style.mark, style.code)
         elif tag == "br":
             runs.append((PLAIN, LINE_BREAK))
             return _skip
         elif tag in _MARKS:
             if not style.code and (_MARKS[tag] == "~~" or not (style.mark or self.out.heading)):
-                self.style = Style(style.href, _MARKS[tag], style.code)
+                self.style = InlineStyle(style.href, _MARKS[tag], style.code)
         elif tag in _CODE:
             if not style.code and self.out.cell is None and _is_code_block(node):
                 self.out.end_paragraph()
                 self.out.block(code_block(node))
                 return _skip
-            self.style = Style(style.href, "", True)
+            self.style = InlineStyle(style.href, "", True)
         elif tag == "sup":
             # Run together, 10<sup>3</sup> and $19<sup>99</sup> would be other numbers.
             if runs and runs[-1][1][-1].isdigit() and _EXPONENT.match(node.text(deep=False)):
@@ -157,14 +157,14 @@ class _Walk:
         out = self.out
         if out.cell is not None:
             if tag in PREFORMATTED:
-                self.style = Style(self.style.href, "", True)
+                self.style = InlineStyle(self.style.href, "", True)
             return out.end_paragraph
         if tag in PREFORMATTED:
             out.block(code_block(node))
             return _skip
         if tag in HEADINGS:
             out.heading = int(tag[1])
-            self.style = Style(self.style.href)
+            self.style = InlineStyle(self.style.href)
             return self._close_heading
         if tag in ("ul", "ol", "menu"):
             start = node.attrs.get("start") or ""

@@ -2,7 +2,7 @@
 
 from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNode
 
-from webarc_dagster.model import Reading, Rules
+from webarc_dagster.model import Extraction, Rules
 from webarc_dagster.parsers.decode import as_utf8, storable
 from webarc_dagster.parsers.html.content import Content, main_content
 from webarc_dagster.parsers.html.markdown import to_markdown
@@ -24,7 +24,7 @@ def parse(body: bytes, content_type: str | None) -> LexborHTMLParser:
     return tree
 
 
-class Page:
+class HtmlPage:
     """A parsed page with its content chosen. Making one empties the tree's scripts and styles."""
 
     def __init__(self, tree: LexborHTMLParser, url: str, rules: Rules) -> None:
@@ -44,7 +44,7 @@ class Page:
             body = self.tree.body
             self.content = main_content(body, self.about) if body else Content([])
 
-    def read(self) -> Reading:
+    def read(self) -> Extraction:
         """Prunes the tree: whoever else needs it must look first."""
         for node in self.content.unwanted:
             node.decompose(recursive=False)
@@ -53,7 +53,7 @@ class Page:
         why_empty = "the page shows no text"
         if self.rules.selector:
             why_empty = "the selector matches " + ("no text" if roots else "nothing")
-        return Reading(
+        return Extraction(
             "html",
             "html",
             text=text,

@@ -10,10 +10,10 @@ from typing import Annotated
 from pydantic import Field
 
 from webarc_dagster.archive.archive import Archive
-from webarc_dagster.citations.citing import Citers, Place, lines_at
-from webarc_dagster.citations.documents import documents
-from webarc_dagster.citations.find import find_citations
 from webarc_dagster.clock import parse_moment
+from webarc_dagster.mapping.citing_lines import CitationIndex, CitingLine, lines_at
+from webarc_dagster.mapping.documents import documents
+from webarc_dagster.mapping.find_citations import find_citations
 from webarc_dagster.model import Json, Outcome
 from webarc_dagster.pipeline.changes import Change, Comparison, death_of
 from webarc_dagster.pipeline.diff import by_word, marked
@@ -114,7 +114,7 @@ def _order(change: Change) -> tuple[str, str]:
 
 
 def _changes(archive: Archive, key: str) -> Iterator[Change]:
-    for number, _, it in archive.steps_back(key):
+    for number, _, it in archive.version_pairs(key):
         if it.outcome is Outcome.CHANGED:
             yield Change(key, it.fetched_at, it.outcome, it.url, it.label, version=number)
 
@@ -147,17 +147,17 @@ def _number(which: int | str | None) -> int | str | None:
     return int(which) if which and is_number else which
 
 
-def _places(root: Path, places: Sequence[Place]) -> dict[Place, Json]:
+def _places(root: Path, places: Sequence[CitingLine]) -> dict[CitingLine, Json]:
     words = lines_at(root, places)
     return {it: {"file": it.file, "line": it.line, "text": words.get(it)} for it in places}
 
 
-def _citations(project: Project, key: str) -> list[Place]:
+def _citations(project: Project, key: str) -> list[CitingLine]:
     paths = (project.root / name for name in documents(project.root, project.config.mapping))
     saved_at = tuple((it, it.stat().st_ctime_ns) for it in paths if it.exists())
     return _citers(project, saved_at).of(key)
 
 
 @lru_cache(maxsize=1)
-def _citers(project: Project, _saved_at: object) -> Citers:
-    return Citers(find_citations(project.root, project.config.mapping))
+def _citers(project: Project, _saved_at: object) -> CitationIndex:
+    return CitationIndex(find_citations(project.root, project.config.mapping))

@@ -6,7 +6,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from webarc_dagster.project import Project
-from webarc_dagster.project.searching import full_revision
+from webarc_dagster.search.api import full_revision
 
 
 class LiveProject:

@@ -14,7 +14,7 @@ from pydantic import Field
 from webarc_dagster.config import CONFIG_FILE
 from webarc_dagster.errors import ConfigError, UsageError, WebarcError
 from webarc_dagster.model import Json, Outcome
-from webarc_dagster.pipeline.look import Page
+from webarc_dagster.pipeline.preview import PagePreview
 from webarc_dagster.project import Project
 from webarc_dagster.serve.mcp.replies import (
     PAGE,
@@ -39,7 +39,7 @@ class OnDemand:
 
     def __init__(self, root: Path) -> None:
         self._root = root
-        self._pages: OrderedDict[tuple[str, str | None], Page] = OrderedDict()
+        self._pages: OrderedDict[tuple[str, str | None], PagePreview] = OrderedDict()
         self._fetches: dict[str, Future[Ended]] = {}
         self._turn = Lock()
 

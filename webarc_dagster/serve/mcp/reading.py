@@ -6,13 +6,13 @@ from pydantic import Field
 
 from webarc_dagster.archive.records import Version
 from webarc_dagster.citations.anchors import heading_at
-from webarc_dagster.citations.tags import canonical_key
 from webarc_dagster.errors import UsageError
+from webarc_dagster.mapping.tags import canonical_key
 from webarc_dagster.model import PAGE_BREAK, Json, Stage
 from webarc_dagster.parsers.decode import decode
 from webarc_dagster.pipeline.status import status_of
 from webarc_dagster.project import Project
-from webarc_dagster.project.searching import left_out
+from webarc_dagster.search.api import unindexed_count
 from webarc_dagster.serve.mcp.replies import (
     PAGE,
     Key,
@@ -54,7 +54,7 @@ def search(
         | {"text": page_of_text(hit.text, 0, PAGE)["text"]}
         for hit in project.search(query, limit=limit, within=within)
     )
-    missing = left_out(project)
+    missing = unindexed_count(project)
     return {"hits": hits} | ({"targets_not_yet_indexed": missing} if missing else {})
 
 

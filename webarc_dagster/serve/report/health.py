@@ -21,26 +21,26 @@ class Health(Enum):
 
 
 @dataclass(frozen=True, slots=True)
-class Standing:
+class HealthNote:
     health: Health
     summary: str = ""
 
 
-def standing_of(row: Status) -> Standing:
+def health_of(row: Status) -> HealthNote:
     if row.is_past:
-        return Standing(Health.retired, "No longer listed")
+        return HealthNote(Health.retired, "No longer listed")
     if row.outcome is None:
-        return Standing(Health.waiting)
+        return HealthNote(Health.waiting)
     if row.is_bad:
-        return Standing(Health.broken, trouble(row.outcome, row.reason))
+        return HealthNote(Health.broken, trouble(row.outcome, row.reason))
     if row.overdue:
-        return Standing(Health.attention, "Overdue")
+        return HealthNote(Health.attention, "Overdue")
     if row.moved_to:
-        return Standing(Health.attention, "Moved")
+        return HealthNote(Health.attention, "Moved")
     if not row.is_well:
-        return Standing(Health.attention, "Unreadable")
+        return HealthNote(Health.attention, "Unreadable")
     is_recent = row.changed_at and later(row.changed_at, RECENT_DAYS * 86400) > now()
-    return Standing(Health.changed if is_recent and row.versions > 1 else Health.healthy)
+    return HealthNote(Health.changed if is_recent and row.versions > 1 else Health.healthy)
 
 
 def trouble(outcome: str, reason: str | None) -> str:

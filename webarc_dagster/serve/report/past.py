@@ -9,12 +9,12 @@ from itertools import pairwise
 
 from webarc_dagster.archive import captures, journal
 from webarc_dagster.archive.archive import Archive
-from webarc_dagster.archive.records import Entry, Version
+from webarc_dagster.archive.records import JournalEntry, Version
 from webarc_dagster.errors import NotArchivedError
 from webarc_dagster.model import WATCH, Json, Outcome, Target
 from webarc_dagster.pipeline.changes import compare
+from webarc_dagster.pipeline.field_values import model_fields, numbers_in
 from webarc_dagster.pipeline.texts import Texts
-from webarc_dagster.pipeline.watching.values import model_fields, numbers_in
 from webarc_dagster.serve.report.diffs import Pieces, Row, glimpse_of, rows_of
 from webarc_dagster.serve.report.plots import Plot, plots_of
 
@@ -44,19 +44,19 @@ class Diff:
 
 
 @dataclass(frozen=True, slots=True)
-class Line:
+class HistoryRow:
     """Of the history: a version, or a visit that left none."""
 
     at: str
     number: int | None = None
     version: Version | None = None
     fields: Json | None = None
-    entry: Entry | None = None
+    entry: JournalEntry | None = None
 
 
 @dataclass(frozen=True, slots=True)
 class Past:
-    lines: list[Line] = field(default_factory=list)
+    lines: list[HistoryRow] = field(default_factory=list)
     diffs: list[Diff] = field(default_factory=list)
     has_older_changes: bool = False
     plots: list[Plot] = field(default_factory=list)
@@ -64,20 +64,22 @@ class Past:
     is_text_cut: bool = False
 
 
-def troubles_by_key(archive: Archive) -> Mapping[str, Sequence[Entry]]:
+def troubles_by_key(archive: Archive) -> Mapping[str, Sequence[JournalEntry]]:
     """The newest visits that left no version, from one pass over the journal."""
-    found: defaultdict[str, deque[Entry]] = defaultdict(lambda: deque(maxlen=MOST_LISTED))
+    found: defaultdict[str, deque[JournalEntry]] = defaultdict(lambda: deque(maxlen=MOST_LISTED))
     for record in journal.read(archive.store, journal.segments(archive.store)):
-        if isinstance(record, Entry) and record.version is None:
+        if isinstance(record, JournalEntry) and record.version is None:
             found[record.key].append(record)
     return found
 
 
-def past_of(archive: Archive, texts: Texts, target: Target, troubles: Sequence[Entry]) -> Past:
+def past_of(
+    archive: Archive, texts: Texts, target: Target, troubles: Sequence[JournalEntry]
+) -> Past:
     versions = _newest_versions(archive, target.key)
     fields = {n: {**it.fields, **model_fields(archive, it)} for n, it in versions.items()}
-    stored = (Line(it.fetched_at, n, it, fields[n]) for n, it in versions.items())
-    missed = (Line(entry.at, entry=entry) for entry in troubles)
+    stored = (HistoryRow(it.fetched_at, n, it, fields[n]) for n, it in versions.items())
+    missed = (HistoryRow(entry.at, entry=entry) for entry in troubles)
     # Merged, not sorted: a second-hand copy can be older than the version before it.
     lines = list(merge(stored, missed, key=lambda line: line.at))[: -MOST_LISTED - 1 : -1]
     if not versions:

@@ -8,11 +8,11 @@ from functools import cache
 from pathlib import Path
 
 from webarc_dagster.archive.archive import Archive
-from webarc_dagster.archive.records import Entry
-from webarc_dagster.citations.citing import Citers, lines_at
-from webarc_dagster.citations.find import find_citations
+from webarc_dagster.archive.records import JournalEntry
 from webarc_dagster.clock import now
 from webarc_dagster.errors import UsageError
+from webarc_dagster.mapping.citing_lines import CitationIndex, lines_at
+from webarc_dagster.mapping.find_citations import find_citations
 from webarc_dagster.project import Project
 from webarc_dagster.serve.report.folder import ReportFolder
 from webarc_dagster.serve.report.health import Health
@@ -26,7 +26,7 @@ _THREADS = 8  # They wait for a remote store, and for the parser processes.
 
 
 @dataclass(frozen=True, slots=True)
-class Summary:
+class ReportSummary:
     index: Path
     targets: int
     changes: int
@@ -36,7 +36,7 @@ class Summary:
 
 def write_report(
     project: Project, *names: str, out: Path | None = None, retired: bool = False
-) -> Summary:
+) -> ReportSummary:
     """Of keys or sources, all by default. With `retired`, also of targets no longer listed."""
     targets = {
         it.key: (it, is_retired)
@@ -46,8 +46,10 @@ def write_report(
     if path.is_relative_to(Path(project.store.location).resolve()):
         raise UsageError(f"{path} is part of the archive; name another folder with --out")
     citations = find_citations(project.root, project.config.mapping)
-    citers, archive = Citers(citations), project.archive
-    subjects = [subject_of(archive, it, citers, retired=past) for it, past in targets.values()]
+    citation_index, archive = CitationIndex(citations), project.archive
+    subjects = [
+        subject_of(archive, it, citation_index, retired=past) for it, past in targets.values()
+    ]
     subjects = [it for it in subjects if not it.status.purged_at]
     try:
         folder = ReportFolder(path, [*_SHARED, *(it.file for it in subjects)])
@@ -65,7 +67,7 @@ def write_report(
     except OSError as error:
         raise UsageError(f"cannot write the report into {path}: {error}") from error
     written, damaged = sum(it.was_written for it in pages), [it.damage for it in pages if it.damage]
-    return Summary(path / _INDEX, len(subjects), len(news), written, damaged)
+    return ReportSummary(path / _INDEX, len(subjects), len(news), written, damaged)
 
 
 def _write_all(writer: PageWriter, subjects: Sequence[Subject]) -> list[Written]:
@@ -76,11 +78,11 @@ def _write_all(writer: PageWriter, subjects: Sequence[Subject]) -> list[Written]
         threads.shutdown(cancel_futures=True)
 
 
-def _troubles(archive: Archive) -> Callable[[str], Sequence[Entry]]:
+def _troubles(archive: Archive) -> Callable[[str], Sequence[JournalEntry]]:
     """The journal is read once, and not at all if no page needs it."""
     lock, by_key = threading.Lock(), cache(troubles_by_key)
 
-    def troubles(key: str) -> Sequence[Entry]:
+    def troubles(key: str) -> Sequence[JournalEntry]:
         with lock:
             return by_key(archive).get(key, ())
 

@@ -7,15 +7,15 @@ from urllib.parse import quote
 
 from webarc_dagster.archive.archive import Archive
 from webarc_dagster.archive.layout import key_folder
-from webarc_dagster.archive.records import Entry, Version, Visit
-from webarc_dagster.citations.citing import Citers, Place
+from webarc_dagster.archive.records import JournalEntry, Version, Visit
 from webarc_dagster.errors import ArchiveError
+from webarc_dagster.mapping.citing_lines import CitationIndex, CitingLine
 from webarc_dagster.model import Stage, Target
-from webarc_dagster.pipeline.parse_job import recipe
 from webarc_dagster.pipeline.status import Status, status_of
 from webarc_dagster.pipeline.texts import Texts
+from webarc_dagster.pipeline.workers.jobs import recipe
 from webarc_dagster.serve.report.folder import Made, ReportFolder
-from webarc_dagster.serve.report.health import Standing, standing_of
+from webarc_dagster.serve.report.health import HealthNote, health_of
 from webarc_dagster.serve.report.pages import design, render
 from webarc_dagster.serve.report.past import past_of
 
@@ -27,9 +27,9 @@ _SEAM = b"<!-- body -->"
 class Subject:
     target: Target
     status: Status
-    standing: Standing
+    standing: HealthNote
     title: str
-    cited_by: list[Place]
+    cited_by: list[CitingLine]
     current: Version | None
     visit: Visit | None
     file: str
@@ -54,13 +54,15 @@ class Written:
     damage: str | None = None
 
 
-def subject_of(archive: Archive, target: Target, citers: Citers, *, retired: bool) -> Subject:
+def subject_of(
+    archive: Archive, target: Target, citation_index: CitationIndex, *, retired: bool
+) -> Subject:
     key, row = target.key, status_of(archive, target, retired=retired)
     text = None if row.label else archive.views.get(Stage.TEXT, key)
     title = row.label or (text and text.facts["title"]) or key
     records = archive.current(key), archive.visit(key)
     file = f"{key_folder('sources', key)}.html"
-    return Subject(target, row, standing_of(row), title, citers.of(key), *records, file)
+    return Subject(target, row, health_of(row), title, citation_index.of(key), *records, file)
 
 
 @dataclass(frozen=True, slots=True)
@@ -71,8 +73,8 @@ class PageWriter:
     folder: ReportFolder
     archive: Archive
     texts: Texts
-    wording: Mapping[Place, str]
-    troubles: Callable[[str], Sequence[Entry]]
+    wording: Mapping[CitingLine, str]
+    troubles: Callable[[str], Sequence[JournalEntry]]
 
     def write(self, subject: Subject) -> Written:
         old, made = self.folder.read(subject.file), self.folder.before.get(subject.file)

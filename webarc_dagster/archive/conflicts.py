@@ -1,0 +1,35 @@
+"""A capture is judged against the current version. This is for when another writer moved that."""
+
+from dataclasses import replace
+
+from webarc_dagster.archive import captures
+from webarc_dagster.archive.layout import VERSIONS
+from webarc_dagster.archive.records import Version, VisitResult
+from webarc_dagster.archive.stores.base import Store
+from webarc_dagster.model import Outcome
+
+
+def resolve_conflict(store: Store, result: VisitResult, current: Version) -> VisitResult:
+    """Without its capture, if the version just before or after its place says the same."""
+    assert result.capture
+    (version, body), visit = result.capture, result.visit
+    neighbours = [current]
+    if version.path < current.path:
+        paths = captures.committed(store, VERSIONS, version.key)
+        before = [path for path in paths if path <= version.path]
+        nearest = [*before[-1:], *paths[len(before) :][:1]]
+        neighbours = list(captures.sidecars(store, nearest))
+    twin = next((it for it in neighbours if _says_the_same(it, version)), None)
+    if twin and version.outcome is not Outcome.UNCHANGED:
+        confirmed = visit.confirmed and replace(visit.confirmed, version=twin.path)
+        return VisitResult(replace(visit, outcome=Outcome.UNCHANGED, confirmed=confirmed))
+    if version.outcome is Outcome.NEW and neighbours[0].path < version.path:
+        changed = replace(version, outcome=Outcome.CHANGED)
+        return VisitResult(replace(visit, outcome=Outcome.CHANGED), (changed, body))
+    return result
+
+
+def _says_the_same(one: Version, other: Version) -> bool:
+    looks_alike = one.digests and one.digests.visible and one.digests == other.digests
+    is_alike = bool(one.sha256 == other.sha256 or looks_alike)
+    return is_alike and (one.fields, one.origin) == (other.fields, other.origin)

@@ -1,0 +1,189 @@
+"""Keeps the working state true to sidecars and journal, after a crash, a restore or a pull."""
+
+import time
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import groupby
+
+from webarc_dagster.archive import captures, journal
+from webarc_dagster.archive.intents import Intents, PendingCapture
+from webarc_dagster.archive.layout import SIDECAR, VERSIONS, key_folder
+from webarc_dagster.archive.rebuild import adopt_views, entry_for, read_head, visit_from
+from webarc_dagster.archive.records import Head, JournalEntry, Memo, Visit
+from webarc_dagster.archive.stores.base import Store
+from webarc_dagster.archive.working_state import WorkingState
+from webarc_dagster.clock import now
+
+_POLL = 0.1
+
+
+class Reconciler:
+    def __init__(self, store: Store, state: WorkingState) -> None:
+        self._store = store
+        self._state = state
+        self.intents = Intents(store)
+
+    def load(self) -> bool:
+        """For a reader: writes nothing. Returns whether the working state had to be rebuilt."""
+        open_intents = self._refresh()
+        if was_lost := self._is_lost():
+            self._rebuild()
+        elif not self._store.is_remote:  # Nothing is pulled into a bucket.
+            self._replay(self._recent_segments())
+        for intended in self.intents.read(open_intents).values():
+            self._take_in(intended)
+        return was_lost
+
+    def repair(self, *, thorough: bool) -> None:
+        """Under the lock."""
+        open_intents = self._refresh()
+        if self._is_lost():
+            self._rebuild()
+        elif thorough:
+            self._replay(journal.segments(self._store))
+        self._finish(list(filter(self.intents.is_abandoned, open_intents)))
+        if thorough:
+            self._state.save()
+
+    def claim(self, intended: Sequence[PendingCapture]) -> str:
+        """Store an intent, and return its path once no other machine is at work on its keys."""
+        keys, rivals = {it.visit.key for it in intended}, list[str]()
+        path = None
+        while not path or rivals:
+            if not path and not rivals:
+                self.intents.write(path := self.intents.new_path(), intended)
+            if not self._store.is_remote:
+                break
+            time.sleep(_POLL if rivals else 0)
+            others = [it for it in self._refresh() if it != path]
+            self._finish(abandoned := list(filter(self.intents.is_abandoned, others)))
+            rivals = self.intents.claiming([it for it in others if it not in abandoned], keys)
+            if path and rivals and min(rivals) < path:  # Of two that wait, the later gives way.
+                self._store.delete([path])
+                path = None
+        assert path
+        return path
+
+    def append(self, records: Iterable[JournalEntry | Memo]) -> None:
+        self._note_segments(journal.append(self._store, records))
+
+    def reread_heads(self, keys: Iterable[str]) -> dict[str, Head | None]:
+        keys = list(keys)
+        listings = self._store.paths_many(key_folder(VERSIONS, key) for key in keys)
+        paths = dict(zip(keys, map(captures.committed_among, listings), strict=True))
+        known = {key: self._state.get("head", key, Head) for key in keys}
+        newest = [
+            found[-1]
+            for key, found in paths.items()
+            if found and not ((head := known[key]) and head.current.path == found[-1])
+        ]
+        cache = dict(zip(newest, captures.sidecars(self._store, newest), strict=True))
+        heads = {key: read_head(self._store, paths[key], known[key], cache) for key in keys}
+        for key, head in heads.items():
+            if head != known[key]:
+                self._state.put_recovered("head", key, head)
+        return heads
+
+    def _refresh(self) -> list[str]:
+        """Returns the open intents. They are listed first: one that is gone has left its rows."""
+        listing = self._store.paths("visits")
+        self._state.refresh(listing)
+        return self.intents.among(listing)
+
+    def _is_lost(self) -> bool:
+        return self._state.get("state", "complete", bool) is None
+
+    def _finish(self, abandoned: Sequence[str]) -> None:
+        """Do what is left of dead writers' commits. A body that arrived gets its sidecar."""
+        if not abandoned:
+            return
+        intended = [it for some in self.intents.read(abandoned).values() for it in some]
+        folders = {_folder_of(it.version.path) for it in intended}
+        files = {path for paths in self._store.paths_many(folders) for path in paths}
+        arrived = [it for it in intended if it.version.path in files]
+        bare = (it.version for it in arrived if it.version.path + SIDECAR not in files)
+        captures.write_sidecars(self._store, bare)
+        self._take_in(intended)
+        owed = {it.version.path: it for it in arrived if it.visit.outcome.healthy}
+        segments, since = journal.segments(self._store), _name_of(min(abandoned))[:14]
+        self._replay(segments)
+        for record in journal.read(self._store, (it for it in segments if _name_of(it) >= since)):
+            if isinstance(record, JournalEntry) and record.version:
+                owed.pop(record.version, None)
+        sidecars = zip(
+            owed.values(), self._store.read_many(it + SIDECAR for it in owed), strict=True
+        )
+        self.append(entry_for(it.visit, it.version, data) for it, data in sidecars)
+        self._state.save()
+        self._store.delete(abandoned)
+
+    def _take_in(self, intended: Sequence[PendingCapture]) -> None:
+        heads = self.reread_heads({it.visit.key for it in intended})
+        for it in intended:
+            if (head := heads[it.visit.key]) and head.current.path == it.version.path:
+                self._note_visit(it.visit)
+
+    def _rebuild(self) -> None:
+        self._replay(journal.segments(self._store), with_heads=False)
+        committed = captures.committed(self._store, VERSIONS)
+        folders = [list(paths) for _, paths in groupby(committed, _folder_of)]
+        newest = captures.sidecars(self._store, [paths[-1] for paths in folders])
+        for paths, version in zip(folders, newest, strict=True):
+            head = read_head(self._store, paths, None, {version.path: version})
+            self._state.put_recovered("head", version.key, head)
+            self._note_visit(visit_from(version))
+        adopt_views(self._store, self._state)
+        self._state.put_recovered("state", "complete", True)
+
+    def _recent_segments(self) -> list[str]:
+        """Older ones that a pull has brought wait for the next writer."""
+        if not (month := self._state.get("state", "month", str)):
+            return journal.segments(self._store)
+        return [path for it in _months_around(month) for path in journal.segments(self._store, it)]
+
+    def _replay(self, segments: Sequence[str], *, with_heads: bool = True) -> None:
+        """Take in those of the segments that the working state has not seen."""
+        unseen = [path for path in segments if not self._state.has("segment", path)]
+        moved, visits = set(), dict[str, JournalEntry]()
+        for record in journal.read(self._store, unseen):
+            if isinstance(record, Memo):
+                self._note_memo(record)
+            elif record.at >= visits.get(record.key, record).at:
+                visits[record.key] = record
+            if record.version if isinstance(record, JournalEntry) else record.removes_files:
+                moved.add(record.key)
+        for entry in visits.values():
+            self._note_visit(visit_from(entry))
+        self.reread_heads(moved if with_heads else ())
+        self._note_segments(unseen)
+
+    def _note_segments(self, paths: Sequence[str]) -> None:
+        for path in paths:
+            self._state.put_recovered("segment", path, 1)
+        month = max((path.split("/")[1] for path in paths), default="")
+        if (self._state.get("state", "month", str) or "") < month <= now():
+            self._state.put_recovered("state", "month", month)
+
+    def _note_visit(self, visit: Visit) -> None:
+        last = self._state.get("visit", visit.key, Visit)
+        # Of one visit, the intent knows more than the journal: its run, and its validators.
+        if not last or (last.checked_at, bool(last.run)) < (visit.checked_at, bool(visit.run)):
+            self._state.put_recovered("visit", visit.key, visit)
+
+    def _note_memo(self, memo: Memo) -> None:
+        last = self._state.get(f"memo-{memo.type}", memo.name, Memo)
+        if not last or last.at < memo.at:
+            self._state.put_recovered(f"memo-{memo.type}", memo.name, memo)
+
+
+def _folder_of(path: str) -> str:
+    return path.rpartition("/")[0]
+
+
+def _name_of(path: str) -> str:
+    return path.rpartition("/")[2]
+
+
+def _months_around(month: str) -> Iterator[str]:
+    """From the month before this one to the present."""
+    start, end = (int(it[:4]) * 12 + int(it[5:7]) - 1 for it in (month, now()))
+    return (f"{n // 12}-{n % 12 + 1:02}" for n in range(min(start, end) - 1, max(start, end) + 1))

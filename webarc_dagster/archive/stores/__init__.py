@@ -1,0 +1,1 @@
+"""The places that can hold an archive: a folder, a Git repository or an S3 bucket."""

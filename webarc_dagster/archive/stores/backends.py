@@ -1,0 +1,26 @@
+"""The store that the settings name."""
+
+from functools import partial
+from hashlib import sha256
+from pathlib import Path
+
+from webarc_dagster.archive.stores.base import Store
+from webarc_dagster.archive.stores.local import LocalStore
+from webarc_dagster.config.settings import ArchiveSettings
+
+
+def open_store(settings: ArchiveSettings, project: Path, state_dir: Path) -> Store:
+    """Touches nothing yet."""
+    path = (project / Path(settings.path).expanduser()).resolve()
+    if settings.backend == "git":
+        from webarc_dagster.archive.stores.git.store import GitStore
+
+        within = settings.use_project_repository
+        return GitStore(path, project, push=settings.push, within_project=within)
+    if settings.backend == "s3":
+        from webarc_dagster.archive.stores.s3.store import S3Store, boto3_client
+
+        assert settings.url
+        lock = state_dir / "locks" / sha256(settings.url.encode()).hexdigest()[:16]
+        return S3Store(settings.url, partial(boto3_client, **settings.client_settings), lock)
+    return LocalStore(path)

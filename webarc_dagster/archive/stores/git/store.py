@@ -1,0 +1,191 @@
+"""An archive in a Git repository: a local one that commits, and may push, when a run ends."""
+
+import shutil
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+
+from webarc_dagster.archive import journal
+from webarc_dagster.archive.layout import (
+    FORMAT_FILE,
+    JOURNAL,
+    TRUTH_AREAS,
+    VIEW_AREAS,
+    writing_order,
+)
+from webarc_dagster.archive.stores.base import Content
+from webarc_dagster.archive.stores.git.message import message_for
+from webarc_dagster.archive.stores.git.remote import Remote
+from webarc_dagster.archive.stores.git.repository import Repository, TreeChange
+from webarc_dagster.archive.stores.local import LocalStore, add_lines
+from webarc_dagster.errors import ArchiveError, ConfigError
+from webarc_dagster.git import Git
+
+_AREAS = (*TRUTH_AREAS, *VIEW_AREAS)
+_COMMITTED = (FORMAT_FILE, ".gitattributes", *_AREAS)
+_AS_THEY_ARE = [
+    f"/{files} -text -filter -ident -working-tree-encoding"
+    for files in (FORMAT_FILE, *(f"{area}/**" for area in _AREAS))
+]
+_BUSY = "visits/git-busy"
+_TOUCHED = "visits/git-touched"  # Files that webarc has replaced or removed since its last commit.
+_PUSHES = 8
+
+
+class GitStore(LocalStore):
+    is_cloned = True
+
+    def __init__(
+        self, root: Path, project: Path, *, push: bool = False, within_project: bool = False
+    ) -> None:
+        super().__init__(root)
+        self._project = project
+        self._pushes = push
+        self._within_project = within_project
+        self._git = Git(root)
+        self._repository = Repository(self._git, root / _BUSY)
+
+    def prepare(self) -> None:
+        nearest = next(it for it in (self._root, *self._root.parents) if it.is_dir())
+        top = _top_of(nearest)
+        is_projects = top is not None and top == _top_of(self._project)
+        if is_projects and not self._within_project:
+            raise ConfigError(
+                f"{self._root} is part of the project's own Git repository; set [archive] path to "
+                'a separate one, such as "../sources", or set use_project_repository = true'
+            )
+        super().prepare()
+        if not is_projects and top != self._root.resolve():
+            with self.lock():
+                self._start_repository()
+        if self._pushes:
+            Remote(self._repository)
+
+    def _settle_in(self, names: set[str]) -> None:
+        # A repository may hold a README and more beside the archive.
+        is_repository = ".git" in names or self._within_project
+        ours = {*_AREAS, "visits"}
+        self._refuse_if_taken(names & ours if is_repository else names - {".gitattributes"})
+        (self._root / "visits/scratch").mkdir(parents=True, exist_ok=True)
+        add_lines(self._root / "visits/.gitignore", ["*"])
+        if add_lines(self._root / ".gitattributes", _AS_THEY_ARE):
+            self._note_touch([".gitattributes"])
+        if self.read(".gitignore") == b"*\n":  # It was a local archive until now.
+            self.delete([".gitignore"])
+
+    def _start_repository(self) -> None:
+        """Apart at first, so that a kill leaves no half of one."""
+        if not (self._root / ".git").exists():
+            draft = Path(self._scratch_name())
+            self._git("init", "--quiet", str(draft))
+            with self._failures():
+                (draft / ".git").rename(self._root / ".git")
+                draft.rmdir()
+        self._git("rev-parse", "--show-toplevel")  # Says why, if Git will not work here.
+
+    def write(self, files: Mapping[str, Content], *, read_only: bool = False) -> None:
+        self._note_touch(files)
+        super().write(files, read_only=read_only)
+
+    def delete(self, paths: Iterable[str]) -> None:
+        paths = list(paths)
+        self._note_touch(paths)
+        super().delete(paths)
+
+    def _note_touch(self, paths: Iterable[str]) -> None:
+        going = [it for it in paths if it.split("/")[0] in _COMMITTED and self.fingerprint(it)]
+        if going:
+            with self._failures(), (self._root / _TOUCHED).open("ab") as file:
+                file.write("\n".join(["", *going]).encode())
+
+    def finalize(self) -> bool:
+        with self.lock(), self._failures():
+            self._commit_news()
+        return self._push() if self._pushes else False
+
+    def _commit_news(self) -> None:
+        repository = self._repository
+        head = repository.head()
+        listing = ("ls-tree", "-r", "-z", "--name-only")
+        committed = set(self._git.records(*listing, head, JOURNAL) if head else ())
+        segments = [path for path in journal.segments(self) if path not in committed]
+        if not segments:
+            return
+        indexed = repository.indexed(self._scratch_name(), head)
+        edits = self._edits(indexed)
+        repository.apply(indexed, edits)
+        commit = repository.commit(indexed, head, message_for(journal.read(self, segments)), {})
+        with repository.locking():
+            repository.apply(self._git, edits)
+            repository.move_head(head, commit)
+        super().delete([_TOUCHED])
+        self._git.maybe("gc", "--auto", "--quiet")
+
+    def _edits(self, indexed: Git) -> list[TreeChange]:
+        """What someone else has altered or deleted stays in Git as it was."""
+        touched = (self.read(_TOUCHED) or b"").decode(errors="ignore").split("\n")
+        # Ignore rules do not apply: a global `*.pdf` must not keep evidence out.
+        new = indexed.records("ls-files", "-z", "--others", "--", *_COMMITTED)
+        paths = sorted({path for path in (*new, *touched) if path and "/." not in path})
+        contents = dict(zip(paths, self.checksum_many(paths), strict=True))
+        # Half the bytes are copies in raw/, which Git would compress before it saw that.
+        samples = {content: path for path, content in contents.items() if content}
+        blobs = self._repository.store(list(samples.values()), self._scratch_name)
+        inside = self._git("rev-parse", "--show-prefix")
+        no_blob = "0" * len(next(iter(blobs.values())))
+        return [
+            TreeChange(inside + path, *(("100644", blobs[samples[it]]) if it else ("0", no_blob)))
+            for path, it in contents.items()
+        ]
+
+    def _push(self) -> bool:
+        remote, has_replayed = Remote(self._repository), False
+        try:
+            for _ in range(_PUSHES):
+                if (theirs := remote.push()) is None:
+                    return has_replayed
+                with self.lock(), self._failures():
+                    self._commit_news()
+                    self._replay_on(remote, theirs)
+                has_replayed = True
+            raise ArchiveError("others kept pushing first")
+        except ArchiveError as error:
+            raise ArchiveError(
+                f"the run is committed in {self._root}, and the next will push it: {error}"
+            ) from error
+
+    def _replay_on(self, remote: Remote, theirs: str) -> None:
+        repository, inside = self._repository, self._git("rev-parse", "--show-prefix")
+
+        def is_ours(path: str) -> bool:
+            return path.startswith(inside) and path[len(inside) :].split("/")[0] in _COMMITTED
+
+        old, index = repository.head(), self._scratch_name()
+        assert old
+        indexed = repository.indexed(index, theirs)
+        new = remote.replayed(indexed, theirs, is_ours)
+        edits = repository.edits(old, new)
+        arriving = [edit for edit in edits if is_ours(edit.path)]
+        self._check_out(indexed, arriving, inside)
+        with repository.locking():
+            repository.apply(self._git, arriving)
+            if len(arriving) < len(edits):
+                self._git.maybe("update-index", "-q", "--refresh")
+                self._git("read-tree", "-m", "-u", old, new)
+            repository.move_head(old, new)
+
+    def _check_out(self, indexed: Git, edits: Sequence[TreeChange], inside: str) -> None:
+        """As the archive itself would write them: Git's own checkout is not atomic."""
+        paths = [edit.path[len(inside) :] for edit in edits if not edit.is_removal]
+        scratch = self._scratch_name()
+        indexed("checkout-index", f"--prefix={scratch}/", "-z", "--stdin", given=paths)
+        for group in writing_order(paths):
+            self._install({path: f"{scratch}/{inside}{path}" for path in group})
+        shutil.rmtree(scratch, ignore_errors=True)
+        gone = [edit.path[len(inside) :] for edit in edits if edit.is_removal]
+        for group in reversed(writing_order(gone)):
+            super().delete(group)
+
+
+def _top_of(folder: Path) -> Path | None:
+    top = Git(folder).maybe("rev-parse", "--show-toplevel")
+    return Path(top).resolve() if top else None

@@ -1,0 +1,170 @@
+"""An archive in an S3 bucket, which several machines may write at once."""
+
+import shutil
+import socket
+import threading
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from concurrent.futures import Future, ThreadPoolExecutor, wait
+from contextlib import AbstractContextManager
+from dataclasses import dataclass, field
+from functools import partial
+from hashlib import sha256
+from pathlib import Path
+from tempfile import SpooledTemporaryFile
+from typing import IO, TYPE_CHECKING, Any, TypeVar
+
+from webarc_dagster.archive.layout import FORMAT_FILE, VIEW_AREAS
+from webarc_dagster.archive.stores.base import Checksum, Content, checksum_of, require_empty
+from webarc_dagster.archive.stores.locking import archive_lock
+
+if TYPE_CHECKING:
+    from webarc_dagster.archive.stores.s3.transport import S3Transport
+
+Result = TypeVar("Result")
+
+MAX_CONCURRENT_REQUESTS = 64
+_IN_MEMORY = 500_000  # Bytes of each file that is read ahead; a larger one waits on disk.
+
+
+@dataclass(slots=True)
+class _ETags:
+    """What has been listed of one source's views."""
+
+    known: dict[str, str] = field(default_factory=dict)
+    rest: str | None = ""  # Where the listing goes on; None once it is complete.
+
+
+class S3Store:
+    is_remote = True
+    is_cloned = False
+
+    def __init__(self, url: str, make_client: Callable[[], Any], lock_file: Path) -> None:
+        self.location = url.rstrip("/")
+        self._bucket, _, prefix = self.location.removeprefix("s3://").partition("/")
+        self._prefix = f"{prefix}/" if prefix else ""
+        self.make_client = make_client  # Called once, on first use.
+        self._lock_file = lock_file
+        self.writer = sha256(f"{socket.gethostname()} {lock_file}".encode()).hexdigest()[:12]
+        self._threads = ThreadPoolExecutor(MAX_CONCURRENT_REQUESTS, thread_name_prefix="s3")
+        self._connecting = threading.Lock()
+        self._connected: S3Transport | None = None
+        self._tags: dict[str, _ETags] = {}
+
+    @property
+    def _transport(self) -> "S3Transport":
+        with self._connecting:
+            if self._connected is None:
+                from webarc_dagster.archive.stores.s3.transport import (
+                    S3Transport,  # botocore is slow to import.
+                )
+
+                self._connected = S3Transport(
+                    self.make_client, self._bucket, self._prefix, MAX_CONCURRENT_REQUESTS
+                )
+            return self._connected
+
+    def prepare(self) -> None:
+        if self._transport.tag(FORMAT_FILE) is None:
+            names = self._transport.page("", "")[0]
+            # Another machine may have started the archive meanwhile.
+            if names and self._transport.tag(FORMAT_FILE) is None:
+                require_empty(self.location, names, "url")
+
+    def read(self, path: str) -> bytes | None:
+        return self._transport.get(path, lambda body: body.read())
+
+    def read_many(self, paths: Iterable[str]) -> Iterator[bytes | None]:
+        for file in self._ahead(lambda path: self._transport.get(path, _spooled), paths):
+            if file is None:
+                yield None
+            else:
+                with file:
+                    yield file.read()
+
+    def checksum_many(self, paths: Iterable[str]) -> Iterator[Checksum | None]:
+        return self._ahead(lambda path: self._transport.get(path, checksum_of), paths)
+
+    def paths(self, folder: str) -> list[str]:
+        paths: list[str] = []
+        rest: str | None = ""
+        while rest is not None:
+            tags, rest = self._transport.page(f"{folder}/", rest)
+            paths += tags
+        return sorted(paths)
+
+    def paths_many(self, folders: Iterable[str]) -> Iterator[list[str]]:
+        return self._ahead(self.paths, folders)
+
+    def fingerprint(self, path: str) -> str | None:
+        """Each view that is asked after lists a thousand more, until the run is sealed."""
+        if not (area := _view_area(path)):
+            return self._transport.tag(path)
+        tags = self._tags.setdefault(area, _ETags())
+        if path not in tags.known and tags.rest is not None and path > tags.rest:
+            page, tags.rest = self._transport.page(area, tags.rest)
+            tags.known |= page
+        if path in tags.known or tags.rest is None or path <= tags.rest:
+            return tags.known.get(path)
+        return self._transport.tag(path)
+
+    def write(self, files: Mapping[str, Content], *, read_only: bool = False) -> None:
+        self._all(partial(self._put, files), files)
+
+    def _put(self, files: Mapping[str, Content], path: str) -> None:
+        tag = self._transport.put(path, files[path]) or ""
+        if area := _view_area(path):
+            self._tags.setdefault(area, _ETags()).known[path] = tag
+
+    def delete(self, paths: Iterable[str]) -> None:
+        self._all(self._delete, paths)
+
+    def _delete(self, path: str) -> None:
+        self._transport.delete(path)
+        self._tags.get(_view_area(path), _ETags()).known.pop(path, None)
+
+    def lock(self) -> AbstractContextManager[object]:
+        return archive_lock(self._lock_file)
+
+    def finalize(self) -> bool:
+        self._tags = {}
+        return False
+
+    def _ahead(self, call: Callable[[str], Result], paths: Iterable[str]) -> Iterator[Result]:
+        waiting: deque[Future[Result]] = deque()
+        for path in paths:
+            waiting.append(self._threads.submit(call, path))
+            if len(waiting) > MAX_CONCURRENT_REQUESTS:
+                yield waiting.popleft().result()
+        while waiting:
+            yield waiting.popleft().result()
+
+    def _all(self, call: Callable[[str], None], paths: Iterable[str]) -> None:
+        """Leaves no request under way, even when one fails."""
+        futures = [self._threads.submit(call, path) for path in paths]
+        try:
+            for future in wait(futures, return_when="FIRST_EXCEPTION").done:
+                future.result()
+        finally:
+            wait([future for future in futures if not future.cancel()])
+
+
+def boto3_client(**settings: Any) -> Any:
+    """Takes the settings of dagster-aws's `S3Resource`, for commands that do not load Dagster."""
+    import boto3
+    from botocore.config import Config
+
+    retries = Config(retries={"mode": "standard"}, connect_timeout=10)
+    return boto3.Session().client("s3", config=retries, **settings)
+
+
+def _view_area(path: str) -> str:
+    area, _, rest = path.partition("/")
+    return f"{area}/{rest.partition('/')[0]}/" if area in VIEW_AREAS else ""
+
+
+def _spooled(body: IO[bytes]) -> IO[bytes]:
+    file = SpooledTemporaryFile(_IN_MEMORY)  # noqa: SIM115
+    shutil.copyfileobj(body, file)
+    file.seek(0)
+    return file

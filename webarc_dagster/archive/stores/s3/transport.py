@@ -1,0 +1,176 @@
+"""Requests to one bucket, addressed and signed by a boto3 client but sent past it.
+
+A page is seven objects, and the client's own calls cost four times the CPU that these do.
+"""
+
+import os
+import random
+import time
+from collections.abc import Callable, Mapping
+from typing import IO, Any, TypeVar
+from urllib.parse import quote, urlencode
+
+import urllib3
+from botocore.awsrequest import AWSRequest
+from botocore.exceptions import BotoCoreError, ClientError, NoCredentialsError
+from botocore.httpsession import get_cert_path
+from botocore.session import get_session
+from botocore.utils import get_environ_proxies
+from defusedxml import ElementTree
+
+from webarc_dagster.archive.stores.base import Content
+from webarc_dagster.errors import ArchiveError, ConfigError
+
+Result = TypeVar("Result")
+
+_ATTEMPTS = 5
+_FIRST_PAUSE = 0.2
+_TIMEOUT = urllib3.Timeout(connect=10, read=60)
+_PASSING = {"RequestTimeout", "OperationAborted", "ExpiredToken", "IncompleteBody"}
+_BAD_SETTINGS = {"NoSuchBucket", "InvalidAccessKeyId", "SignatureDoesNotMatch", "AccessDenied"}
+
+
+class S3Transport:
+    """Safe to use from many threads."""
+
+    def __init__(
+        self, make_client: Callable[[], Any], bucket: str, prefix: str, connections: int
+    ) -> None:
+        self._name = f"the archive in s3://{bucket}/{prefix}".rstrip("/")
+        self._prefix = prefix
+        try:
+            self._learn_from(make_client(), bucket)
+        except NoCredentialsError:
+            raise ConfigError(
+                f"{self._name} needs credentials; set AWS_ACCESS_KEY_ID and "
+                "AWS_SECRET_ACCESS_KEY, or AWS_PROFILE"
+            ) from None
+        except ClientError as error:
+            fault = error.response.get("Error", {})
+            kind = ConfigError if fault.get("Code") in _BAD_SETTINGS else ArchiveError
+            cause = f"{fault.get('Code')}: {fault.get('Message')}"
+            raise kind(f"cannot open {self._name}: {cause}") from error
+        except (BotoCoreError, ValueError) as error:
+            raise ArchiveError(f"cannot open {self._name}: {error}") from error
+        self._pool = _pool_for(self._base, connections)
+
+    def _learn_from(self, client: Any, bucket: str) -> None:
+        """One real call settles the endpoint, the style of address and the bucket's region."""
+
+        def note(request: Any, request_signer: Any, region_name: str, **_: object) -> None:
+            self._base = request.url.partition("?")[0].rstrip("/")
+            self._region = request.context.get("signing", {}).get("region") or region_name
+            self._signer = request_signer
+
+        client.meta.events.register("before-sign.s3.ListObjectsV2", note)
+        client.list_objects_v2(Bucket=bucket, Prefix=self._prefix, MaxKeys=1)
+        client.close()
+
+    def get(self, path: str, take: Callable[[IO[bytes]], Result]) -> Result | None:
+        """`take` reads the body, and is called afresh if the connection breaks."""
+        return self._send("GET", self._url(path), take)
+
+    def tag(self, path: str) -> str | None:
+        return self._send("HEAD", self._url(path), _tag)
+
+    def put(self, path: str, content: Content) -> str | None:
+        """The body's SHA-256 is signed, so the server refuses one that was damaged on the way."""
+        return self._send("PUT", self._url(path), _tag, content)
+
+    def delete(self, path: str) -> None:
+        self._send("DELETE", self._url(path), _tag)
+
+    def page(self, start: str, after: str) -> tuple[dict[str, str], str | None]:
+        """Paths with their tags, and where the next page starts if there is one."""
+        query = {"list-type": "2", "prefix": self._prefix + start}
+        query |= {"start-after": self._prefix + after} if after else {}
+        url = f"{self._base}?{urlencode(query, quote_via=quote)}"
+        root = self._send("GET", url, lambda body: ElementTree.fromstring(body.read()))
+        if root is None or not root.tag.endswith("ListBucketResult"):
+            raise ArchiveError(f"{self._name} failed: the server gave no listing")
+        space = root.tag.removesuffix("ListBucketResult")
+        tags = {
+            it.findtext(f"{space}Key")[len(self._prefix) :]: it.findtext(f"{space}ETag", "")
+            for it in root.findall(f"{space}Contents")
+        }
+        more = root.findtext(f"{space}IsTruncated") == "true" and tags
+        # Consoles make an empty object to stand for a folder.
+        files = {path: tag.strip('"') for path, tag in tags.items() if path[-1:] not in "/"}
+        return files, max(tags) if more else None
+
+    def _url(self, path: str) -> str:
+        return f"{self._base}/{quote(self._prefix + path)}"
+
+    def _send(
+        self, method: str, url: str, take: Callable[[Any], Result], body: Content | None = None
+    ) -> Result | None:
+        """Every request here does the same when it is repeated. None stands for no such file."""
+        for attempt in range(_ATTEMPTS):
+            if attempt:
+                time.sleep(random.uniform(0, _FIRST_PAUSE * 2**attempt))
+            try:
+                response = self._pool.urlopen(
+                    method, url, body=body, headers=self._signed(method, url, body), **_PLAINLY
+                )
+                try:
+                    if 200 <= response.status < 300:
+                        return take(response)
+                    code = _code_in(response.read())
+                finally:
+                    response.drain_conn()
+                    response.release_conn()
+            except (urllib3.exceptions.HTTPError, ElementTree.ParseError) as error:
+                cause = str(error)
+                continue
+            except (BotoCoreError, ClientError, OSError) as error:
+                raise ArchiveError(f"{self._name} failed: {error}") from error
+            if response.status == 404 and method != "PUT" and code != "NoSuchBucket":
+                return None
+            cause = f"HTTP {response.status} {code}".strip()
+            if response.status < 500 and response.status != 429 and code not in _PASSING:
+                break
+        raise ArchiveError(f"{self._name} failed: {cause}, on {method} {url}")
+
+    def _signed(self, method: str, url: str, body: Content | None) -> Mapping[str, str]:
+        headers = {}
+        if body is not None:
+            size = len(body) if isinstance(body, bytes) else body.seek(0, os.SEEK_END)
+            # No browser runs a fetched page that it is handed under this type.
+            headers = {"Content-Length": str(size), "Content-Type": "application/octet-stream"}
+            if not isinstance(body, bytes):
+                body.seek(0)
+        request = AWSRequest(method, url, headers, body)
+        self._signer.get_auth_instance("s3", self._region, "s3v4").add_auth(request)
+        return dict(request.headers.items())
+
+
+_PLAINLY: Any = {"preload_content": False, "decode_content": False, "redirect": False}
+
+
+def _pool_for(url: str, connections: int) -> urllib3.PoolManager:
+    """With the proxy and the certificate authorities that boto3 would use."""
+    options: dict[str, Any] = {
+        "maxsize": connections,
+        "timeout": _TIMEOUT,
+        "retries": False,
+        "blocksize": 1 << 18,
+    }
+    scheme = url.partition(":")[0]
+    if scheme == "https":
+        bundle = get_session().get_config_variable("ca_bundle") or os.getenv("REQUESTS_CA_BUNDLE")
+        options["ssl_context"] = urllib3.util.create_urllib3_context()
+        options["ssl_context"].load_verify_locations(bundle or get_cert_path(True))
+    if not (proxy := get_environ_proxies(url).get(scheme)):
+        return urllib3.PoolManager(**options)
+    address = urllib3.util.parse_url(proxy if "//" in proxy else f"http://{proxy}")
+    headers = urllib3.make_headers(proxy_basic_auth=address.auth)
+    return urllib3.ProxyManager(address._replace(auth=None).url, proxy_headers=headers, **options)
+
+
+def _tag(response: urllib3.BaseHTTPResponse) -> str:
+    return response.headers.get("ETag", "").strip('"')
+
+
+def _code_in(answer: bytes) -> str:
+    code = answer.partition(b"<Code>")[2].partition(b"<")[0]
+    return code.decode() if code.isalnum() else ""

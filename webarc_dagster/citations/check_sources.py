@@ -1,0 +1,250 @@
+"""Holds each citation against what is known of its source. Offline."""
+
+from collections import Counter
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from textwrap import shorten
+
+from webarc_dagster.archive.stores.local import LocalStore
+from webarc_dagster.citations.evidence import Evidence, Trace
+from webarc_dagster.citations.line_dates import line_dates
+from webarc_dagster.citations.quotations import Quotation, quotations
+from webarc_dagster.citations.quote_matching import excerpt_of
+from webarc_dagster.citations.reviews import Review, read_reviews
+from webarc_dagster.citations.source_state import SourceState, source_state
+from webarc_dagster.errors import ArchiveError, WebarcError
+from webarc_dagster.mapping.find_citations import Citation, find_citations
+from webarc_dagster.mapping.new_entry import split_anchor
+from webarc_dagster.mapping.tags import bare_tag
+from webarc_dagster.mapping.text_file import read_text
+from webarc_dagster.model import WEB, Outcome, Problem, Target
+from webarc_dagster.pipeline import web_index
+from webarc_dagster.pipeline.texts import Texts
+from webarc_dagster.urls import redact
+from webarc_dagster.workspace.workspace import STATE_FOLDER, Workspace
+
+_FEWEST_WORDS = 2
+_FEWEST_WORDS_IF_NEVER_SEEN = 4
+_SOURCES_KEPT = 32
+_NO_COPY = "the source's current copy is not in an archive here"
+
+
+@dataclass(frozen=True, slots=True)
+class Unchecked:
+    what: str  # "quotation", "anchor" or "citation of a changed source".
+    why: str
+    count: int
+
+
+@dataclass(frozen=True, slots=True)
+class CitationAudit:
+    problems: list[Problem]
+    unchecked: list[Unchecked]
+    without_copy: int  # Cited sources of which only the web index tells.
+
+
+def skip_unreachable_archive(workspace: Workspace) -> str | None:
+    """CI may have no access to a remote archive. Then go on with an empty one, and say why."""
+    try:
+        workspace.archive.visit(WEB)
+    except WebarcError as error:
+        if not workspace.store.is_remote:
+            raise
+        workspace.store = LocalStore(workspace.root / STATE_FOLDER / "no-archive")
+        return f"The archive was not read: {error}"
+    return None
+
+
+def check_sources(workspace: Workspace) -> CitationAudit:
+    """What `check` does not find: that a source no longer bears out a citation."""
+    citations = list(dict.fromkeys(find_citations(workspace.root, workspace.config.mapping)))
+    with workspace.texts() as texts:
+        auditor = _Auditor(workspace, texts, {citation.tag for citation in citations})
+        pairs = sorted(
+            ((key, citation) for citation in citations for key in auditor.keys_of(citation)),
+            key=lambda pair: pair[0],
+        )
+        problems = [
+            *auditor.health(pairs),
+            *auditor.changes(pairs),
+            *auditor.anchors(citations),
+            *auditor.quotations(dict.fromkeys(citation.file for citation in citations)),
+        ]
+    states = auditor.states.values()
+    return CitationAudit(
+        sorted(dict.fromkeys(problems), key=lambda problem: (problem.file, problem.line)),
+        [Unchecked(what, why, count) for (what, why), count in auditor.unchecked.items()],
+        sum(1 for it in states if it.fetched_at and not it.is_archived_here),
+    )
+
+
+class _Auditor:
+    def __init__(self, workspace: Workspace, texts: Texts, cited: set[str]) -> None:
+        self._root, settings = workspace.root, workspace.config.mapping
+        self._reviews = read_reviews(workspace.root, settings)
+        self._targets: dict[str, Target] = {}
+        self._keys: dict[str, list[str]] = {}
+        for target in workspace.catalog.listing(WEB).targets:
+            for tag in cited & {target.key, bare_tag(target.key)}:
+                self._targets[target.key] = target
+                self._keys.setdefault(tag, []).append(target.key)
+        index = web_index.read(workspace.root / settings.index)
+        self.states = {
+            key: source_state(workspace.archive, target, index.get(key))
+            for key, target in self._targets.items()
+        }
+        self.unchecked: Counter[tuple[str, str]] = Counter()
+        self._evidence = lru_cache(_SOURCES_KEPT)(
+            lambda key: Evidence(workspace.archive, texts, self._targets[key])
+        )
+
+    def keys_of(self, citation: Citation) -> list[str]:
+        """A citation of an entry is a citation of each of its URLs."""
+        return self._keys.get(citation.tag, [])
+
+    def health(self, pairs: Iterable[tuple[str, Citation]]) -> Iterator[Problem]:
+        for key, citation in pairs:
+            if fault := _ill_health(key, self.states[key], self._review(key)):
+                yield _problem(citation, key, *fault)
+
+    def changes(self, pairs: Iterable[tuple[str, Citation]]) -> Iterator[Problem]:
+        unseen = [pair for pair in pairs if _is_unseen(self.states[pair[0]], self._review(pair[0]))]
+        lines: dict[str, set[int]] = {}
+        for _, citation in unseen:
+            lines.setdefault(citation.file, set()).add(citation.line)
+        dates = line_dates(self._root, lines) if lines else {}
+        for key, citation in unseen:
+            date, changed_at = dates[citation.file, citation.line], self.states[key].changed_at
+            assert changed_at
+            if date.at >= changed_at:
+                if date.doubt:
+                    self.unchecked["citation of a changed source", date.doubt] += 1
+            elif (since := self._diff_argument(key, date.at)) is not None:
+                message = (
+                    f"{key} changed on {changed_at[:10]}, after this line was written "
+                    f"({'by ' * bool(date.doubt)}{date.at[:10]}); "
+                    f"see `webarc diff {key}{since}`, then `webarc review {key}`"
+                )
+                yield _problem(citation, key, "changed", message)
+
+    def _diff_argument(self, key: str, written_at: str) -> str | None:
+        """The version to compare with. None if the source is again as it was last seen."""
+        review = self._review(key)
+        seen_at = max(written_at, review.reviewed_at if review else "")
+        found = (
+            self._evidence(key).changes_after(seen_at)
+            if self.states[key].is_archived_here
+            else None
+        )
+        if found is None:
+            return ""
+        return None if found[1] else f" {found[0]}"
+
+    def anchors(self, citations: Iterable[Citation]) -> Iterator[Problem]:
+        for citation in sorted(citations, key=lambda citation: citation.tag):
+            keys = self.keys_of(citation)
+            if citation.anchor:
+                yield from self._anchor(citation, keys, redact(f"#{citation.anchor}")[1:])
+            for key in () if citation.anchor else keys:
+                if anchor := split_anchor(self.states[key].url)[1]:
+                    yield from self._anchor(citation, [key], anchor)
+
+    def _anchor(self, citation: Citation, keys: Sequence[str], anchor: str) -> Iterator[Problem]:
+        traces = self._traces("anchor", keys, lambda evidence: evidence.anchor(anchor))
+        if traces and not any(trace.is_current for trace in traces.values()):
+            key = max(traces, key=lambda key: bool(traces[key].last))
+            lack = "no longer has the" if traces[key].last else "has no"
+            message = f"{key} {lack} anchor #{anchor}; {_last_seen(key, traces[key])}"
+            yield _problem(citation, key, "anchor_missing", message)
+
+    def quotations(self, files: Iterable[str]) -> Iterator[Problem]:
+        found = [it for file in files for it in quotations(read_text(self._root / file), file)]
+        for quotation in sorted(found, key=lambda it: it.nearest[0].tag):
+            if problem := self._quotation(quotation):
+                yield problem
+
+    def _quotation(self, quotation: Quotation) -> Problem | None:
+        excerpt = excerpt_of(quotation.text)
+        if excerpt.words < _FEWEST_WORDS:
+            return None
+        words = redact(
+            shorten(quotation.text, 80, placeholder="…").strip("…") or quotation.text[:80]
+        )
+        first = None
+        for citations in filter(None, (quotation.nearest, quotation.others)):
+            citing = {key: it for it in citations for key in self.keys_of(it)}
+            traces = self._traces("quotation", citing, lambda it: it.quotation(excerpt))
+            if traces is None or any(trace.is_current for trace in traces.values()):
+                return None
+            for key, trace in traces.items():
+                first = first or (citing[key], key)
+                if trace.last:
+                    message = f"{key} no longer contains “{words}”; {_last_seen(key, trace)}"
+                    return _problem(citing[key], key, "quote_missing", message)
+        if first and quotation.is_sure and excerpt.words >= _FEWEST_WORDS_IF_NEVER_SEEN:
+            message = f"{first[1]} does not contain “{words}”; {_last_seen(first[1], Trace())}"
+            return _problem(*first, "quote_missing", message)
+        return None
+
+    def _traces(
+        self, what: str, keys: Collection[str], ask: Callable[[Evidence], Trace | None]
+    ) -> dict[str, Trace] | None:
+        """None if there is no telling, since a source that may have it cannot be asked."""
+        traces, doubt = {}, ""
+        for key in keys:
+            try:
+                if not self.states[key].is_archived_here:
+                    doubt = _NO_COPY
+                elif (trace := ask(self._evidence(key))) is None:
+                    doubt = "the stored copy cannot show it"
+                elif trace.is_current:
+                    return {key: trace}
+                else:
+                    traces[key] = trace
+            except ArchiveError:
+                doubt = "a stored copy is damaged; run `webarc verify`"
+        if doubt:
+            self.unchecked[what, doubt] += 1
+        return traces if traces and not doubt else None
+
+    def _review(self, key: str) -> Review | None:
+        review = self._reviews.get(key)
+        pages = {split_anchor(it.url)[0] for it in (review, self.states[key]) if it}
+        return review if len(pages) == 1 else None
+
+
+def _ill_health(key: str, state: SourceState, review: Review | None) -> tuple[str, str] | None:
+    if state.health == Outcome.GONE and not (review and review.health == Outcome.GONE):
+        advice = f"cite another source, or `webarc review {key}` to rely on the stored copy"
+        advice = advice if state.fetched_at else "it was never archived; see `webarc recover`"
+        return "gone", f"{key} is gone ({state.reason}): {state.url}; {advice}"
+    if not state.fetched_at:
+        why = f"its last fetch was {state.health} ({state.reason})"
+        why = why if state.reason else f"run `webarc fetch {key}` and commit the web index"
+        return "never_archived", f"{key} has never been archived; {why}"
+    if state.moved_to and not (review and review.moved_to == state.moved_to):
+        return "moved", f"{key} has moved to {state.moved_to}; put that URL in the mapping"
+    return None
+
+
+def _is_unseen(state: SourceState, review: Review | None) -> bool:
+    if not state.changed_at or not review:
+        return bool(state.changed_at)
+    # Another clone's archive may have found the same change at another time.
+    is_same = review.text_sha256 is not None and review.text_sha256 == state.text_sha256
+    return not is_same and state.changed_at > (review.changed_at or "")
+
+
+def _last_seen(key: str, trace: Trace) -> str:
+    if not trace.last:
+        return "no stored version does"
+    number, version = trace.last
+    return (
+        f"the last that did is version {number} of {version.fetched_at[:10]} "
+        f"(`webarc show {key} --version {number}`)"
+    )
+
+
+def _problem(citation: Citation, key: str, code: str, message: str) -> Problem:
+    return Problem(citation.file, citation.line, code, key, message)

@@ -1,0 +1,94 @@
+"""Asks the stored versions of one target for a quotation or an anchor."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cached_property, lru_cache
+
+from webarc_dagster.archive.archive import Archive
+from webarc_dagster.archive.records import Version
+from webarc_dagster.citations.anchors import anchors_in, element_named, page_named
+from webarc_dagster.citations.quote_matching import (
+    Excerpt,
+    NormalizedText,
+    contains,
+    normalized_forms,
+)
+from webarc_dagster.errors import NotArchivedError
+from webarc_dagster.model import PAGE_BREAK, Outcome, Target
+from webarc_dagster.pipeline.texts import Texts
+
+_WORDINGS_KEPT = 32
+
+
+@dataclass(frozen=True, slots=True)
+class Trace:
+    is_current: bool = False
+    last: tuple[int, Version] | None = None  # If not, the last version that had it, and its number.
+
+
+class Evidence:
+    """An answer of None means that the current version cannot tell."""
+
+    def __init__(self, archive: Archive, texts: Texts, target: Target) -> None:
+        self._archive, self._texts, self._target = archive, texts, target
+        self._wording = lru_cache(_WORDINGS_KEPT)(self._read_wording)
+        self._anchors = lru_cache(_WORDINGS_KEPT)(self._read_anchors)
+
+    @cached_property
+    def versions(self) -> list[Version]:
+        return self._archive.versions(self._target.key)
+
+    def changes_after(self, moment: str) -> tuple[int, bool] | None:
+        """The number of the version current then, and whether the source has gone back to it."""
+        then = [it for it in self.versions if it.fetched_at <= moment] or self.versions[:1]
+        if not any(it.outcome is Outcome.CHANGED for it in self.versions[len(then) :]):
+            return None
+        old, new = then[-1].digests, self.versions[-1].digests
+        return len(then), bool(old and new and (old.recipe, old.gist) == (new.recipe, new.gist))
+
+    def quotation(self, excerpt: Excerpt) -> Trace | None:
+        def has(number: int) -> bool:
+            # What the extractor took for clutter, a reader may still have quoted.
+            parts = (False, True) if self.versions[number - 1].kind == "html" else (False,)
+            return any(contains(self._wording(number, whole), excerpt) for whole in parts)
+
+        if not self._wording(len(self.versions), False)[0].letters:
+            return None
+        trace = self._trace(has)
+        # The label may name the page, but one that `adopt` took from a link may be the quotation.
+        is_its_name = trace == Trace() and contains(normalized_forms(self._target.title), excerpt)
+        return Trace(is_current=True) if is_its_name else trace
+
+    def anchor(self, anchor: str) -> Trace | None:
+        kind, name, page = self.versions[-1].kind, element_named(anchor), page_named(anchor)
+        if kind == "html" and name:
+            return self._trace(lambda number: name in self._anchors(number))
+        if kind == "pdf" and page and self._text(len(self.versions)):
+            return self._trace(lambda number: self._text(number).count(PAGE_BREAK) + 1 >= page)
+        return None
+
+    def _trace(self, has: Callable[[int], bool]) -> Trace:
+        number = next(filter(has, range(len(self.versions), 0, -1)), None)
+        if number is None or number == len(self.versions):
+            return Trace(is_current=number is not None)
+        return Trace(last=(number, self.versions[number - 1]))
+
+    def _text(self, number: int, whole_page: bool = False) -> str:
+        rules = self._target.rules
+        rules = replace(rules, selector="body", ignore=()) if whole_page else rules
+        try:
+            if not whole_page:
+                return self._texts.text(self.versions[number - 1], rules)
+            extraction = self._texts.extraction(self.versions[number - 1], rules)
+        except NotArchivedError:
+            return ""
+        return f"{extraction.title or ''}\n{extraction.text}"
+
+    def _read_wording(self, number: int, whole_page: bool) -> list[NormalizedText]:
+        return normalized_forms(self._text(number, whole_page))
+
+    def _read_anchors(self, number: int) -> frozenset[str]:
+        from webarc_dagster.parsers.decode import decode
+
+        version = self.versions[number - 1]
+        return anchors_in(decode(self._archive.body(version), version.headers.get("content-type")))

@@ -1,0 +1,51 @@
+"""What is known of a mapped URL: from the archive if it is at hand, or else from the web index."""
+
+from dataclasses import dataclass
+
+from webarc_dagster.archive.archive import Archive
+from webarc_dagster.mapping.new_entry import split_anchor
+from webarc_dagster.model import Json, Target
+from webarc_dagster.pipeline.web_index import entry_of
+from webarc_dagster.urls import redact
+
+
+@dataclass(frozen=True, slots=True)
+class SourceState:
+    url: str
+    health: str = "not_fetched"
+    reason: str | None = None
+    moved_to: str | None = None
+    fetched_at: str | None = None  # Of its newest copy.
+    changed_at: str | None = None
+    text_sha256: str | None = None
+    is_archived_here: bool = False  # Whether this archive has that copy.
+
+
+def source_state(archive: Archive, target: Target, indexed: Json | None) -> SourceState:
+    url = redact(target.url)
+    page = split_anchor(url)[0]
+    theirs = _read(indexed, url) if indexed and split_anchor(indexed["url"])[0] == page else None
+    visit = archive.visit(target.key)
+    if not visit or split_anchor(visit.url)[0] != page:
+        return theirs or SourceState(url)
+    ours = _read(
+        entry_of(archive, Target(target.key, visit.url), indexed), url, is_archived_here=True
+    )
+    # A colleague's fetch, which came with the last pull, may have found what ours has not.
+    is_behind = (
+        theirs
+        and (theirs.fetched_at or "") > (ours.fetched_at or "")
+        and theirs.text_sha256 != ours.text_sha256
+    )
+    return theirs if theirs and is_behind else ours
+
+
+def _read(entry: Json, url: str, *, is_archived_here: bool = False) -> SourceState:
+    facts = {name: value for name, value in entry.items() if isinstance(value, str)}
+    names = ("reason", "moved_to", "fetched_at", "changed_at", "text_sha256")
+    reason, moved_to, fetched_at, changed_at, text = map(facts.get, names)
+    health = facts.get("health", "not_fetched")
+    is_archived_here = is_archived_here and fetched_at is not None
+    return SourceState(
+        url, health, reason, moved_to, fetched_at, changed_at, text, is_archived_here
+    )

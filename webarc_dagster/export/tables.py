@@ -1,0 +1,151 @@
+"""The rows of each table, one at a time, as plain JSON values."""
+
+import json
+import math
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from hashlib import sha256
+from typing import Any
+
+from pydantic_core import from_json, to_jsonable_python
+
+from webarc_dagster.archive.records import Version, View
+from webarc_dagster.concurrency import map_ahead
+from webarc_dagster.export.schema import columns_of
+from webarc_dagster.export.scope import Scope, source_of
+from webarc_dagster.mapping.citing_lines import CitationIndex
+from webarc_dagster.mapping.find_citations import find_citations
+from webarc_dagster.model import WATCH, Json, Stage, Target
+from webarc_dagster.pipeline.changes import Change, changes_of
+from webarc_dagster.pipeline.diff import unified
+from webarc_dagster.pipeline.field_values import model_fields, numbers_in
+from webarc_dagster.pipeline.status import status_of
+from webarc_dagster.pipeline.texts import Texts
+from webarc_dagster.urls import redact
+
+
+def table_rows(scope: Scope, table: str) -> Iterator[Json]:
+    """The schema chooses and orders the columns."""
+    names = [column.name for column in columns_of(table)]
+    return (
+        {name: source_of(row["key"]) if name == "source" else row[name] for name in names}
+        for row in _RECORDS[table](scope)
+    )
+
+
+def _targets(scope: Scope) -> Iterator[Json]:
+    for target, retired in scope.targets:
+        yield to_jsonable_python(status_of(scope.archive, target, retired=retired))
+
+
+def _versions(scope: Scope) -> Iterator[Json]:
+    for it in scope.versions():
+        yield to_jsonable_python(it.version) | {"version": it.number, "current": it.is_current}
+
+
+def _changes(scope: Scope) -> Iterator[Json]:
+    scope.check_history()
+    citation_index = CitationIndex(find_citations(scope.folder.root, scope.folder.config.mapping))
+
+    def record(change: Change) -> Json:
+        plain: Json = to_jsonable_python(
+            replace(change, diff=(), cited_by=citation_index.of(change.key))
+        )
+        return plain | {"diff": unified(change.diff) or None}
+
+    def records(target: Target) -> list[Json]:
+        found = changes_of(scope.archive, texts, target.key, target.rules, "", minor=False)
+        return sorted(map(record, found), key=lambda row: row["at"])
+
+    with scope.folder.texts() as texts:
+        for found in map_ahead(records, (target for target, _ in scope.targets)):
+            yield from found
+
+
+def _fields(scope: Scope) -> Iterator[Json]:
+    watched = {it.key: it.rules for it, _ in scope.targets if it.source == WATCH}
+    for it in scope.versions():
+        version, by_model = it.version, model_fields(scope.archive, it.version)
+        fields = {**version.fields, **by_model}
+        rules = watched.get(version.key)
+        amounts = numbers_in(fields, rules, version.kind) if rules else {}
+        for name, value in fields.items():
+            yield _of_version(version, it.number) | {
+                "name": name,
+                "value": _as_text(value),
+                "number": amounts.get(name, _as_number(value)),
+                "by_model": name in by_model,
+            }
+
+
+def _as_text(value: Any) -> str | None:
+    is_plain = value is None or isinstance(value, str)
+    return value if is_plain else json.dumps(value, ensure_ascii=False)
+
+
+def _as_number(value: Any) -> float | None:
+    # By way of text, since a huge integer overflows.
+    is_number = type(value) in (int, float) and math.isfinite(float(str(value)))
+    return float(value) if is_number else None
+
+
+def _chunks(scope: Scope) -> Iterator[Json]:
+    archive = scope.archive
+    wanted = [
+        (target, head, _published(scope, head.current))
+        for target, retired in scope.targets
+        if (not retired or target.key in scope.named_keys) and (head := archive.head(target.key))
+    ]
+    files = archive.store.read_many(view.path for _, _, view in wanted if view)
+    with scope.folder.texts() as texts:
+        for target, head, view in wanted:
+            data = next(files) if view else None
+            if view and data is not None and sha256(data).hexdigest() == view.sha256:
+                passages: Iterator[Json] = map(from_json, data.splitlines())
+            else:
+                passages = _split_afresh(texts, target, head.current)
+            origin = _of_version(head.current, head.count)
+            yield from (passage | origin for passage in passages)
+
+
+def _published(scope: Scope, version: Version) -> View | None:
+    view = scope.archive.views.get(Stage.CHUNKS, version.key)
+    return view if view and view.facts["version"] == version.path else None
+
+
+def _split_afresh(texts: Texts, target: Target, version: Version) -> Iterator[Json]:
+    """For a view that is missing, edited or behind. Nothing is written."""
+    from webarc_dagster.parsers.chunks import split
+
+    if not version.digests:
+        return
+    extraction, label = texts.extraction(version, target.rules), redact(target.title)
+    for number, chunk in enumerate(split(extraction.text, version.kind), 1):
+        yield {
+            "url": version.url,
+            "label": label,
+            "title": extraction.title or label,
+            "number": number,
+            "heading": " > ".join(chunk.headings) or None,
+            "heading_path": list(chunk.headings),
+            "page": chunk.page,
+            "text": chunk.text,
+        }
+
+
+def _of_version(version: Version, number: int) -> Json:
+    return {
+        "key": version.key,
+        "version": number,
+        "fetched_at": version.fetched_at,
+        "sha256": version.sha256,
+    }
+
+
+_RECORDS: dict[str, Callable[[Scope], Iterator[Json]]] = {
+    "targets": _targets,
+    "versions": _versions,
+    "changes": _changes,
+    "fields": _fields,
+    "chunks": _chunks,
+}

@@ -1,0 +1,1 @@
+"""Reads Markdown: the mapping's entries, and the tags that documents cite."""

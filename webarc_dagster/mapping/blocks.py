@@ -1,0 +1,192 @@
+"""Cuts Markdown into blocks by CommonMark's rules, leaving out fenced code and comments.
+
+Every command reads the mapping, and a full parser is too slow for that. The tests hold this
+scanner to markdown-it's answers. It differs on purpose in that Markdown inside an HTML element is
+still Markdown, and that the indented body of a footnote or an admonition is not code.
+"""
+
+import re
+from collections.abc import Iterator
+from typing import Literal
+
+from webarc_dagster.mapping.text_file import UnreadableError
+
+MAX_NESTING = 50
+
+Kind = Literal["heading", "underlined", "item", "text", "head", "row", "rule", "code", "unclosed"]
+# Kind, first line, text without markers, and a heading's level or else the number of open lists.
+# `item` is the paragraph that opens a list item, `head` a table's header, `code` one indented
+# line, and `unclosed` what a fence or comment with no end hides. Plain tuples, for speed.
+Block = tuple[Kind, int, str, int]
+
+_QUOTE = 0  # Any other container is the indentation that its content needs.
+_OPENERS = frozenset("#>-+*_=`~<|:[!?0123456789")
+_START = re.compile(
+    r"(?P<heading>#{1,6}+(?: |$))"
+    r"|(?P<rule>(?>(?:- *+){3,}|(?:\* *+){3,}|(?:_ *+){3,})$)"
+    r"|(?P<item>(?:[-+*]|[0-9]{1,9}[.)])(?= |$))"
+    r"|(?P<quote>> ?)"
+    r"|(?P<fence>`{3,}+(?!.*`)|~{3,}+)"
+    r"|(?P<html><!--|<(?i:pre|script|style)(?=[ >]|$))"
+    r"|(?P<aside>\[\^[^\] ]++\]: *+|(?:!!!|\?\?\?\+?|===(?= \")) )"
+)
+_UNDERLINE = re.compile(r"(?:=++|-++) *+")
+_DELIMITER_ROW = re.compile(r"(?!- )(?=.*\|)\|?+ *+:?-++:? *+(?:\| *+:?-++:? *+)*\|? *+")
+
+
+def blocks(text: str) -> Iterator[Block]:
+    """The visible blocks in order. One loop with local state, as it runs for every line."""
+    containers: list[int] = []
+    paragraph: list[str] = []
+    kind: Kind = "text"
+    first = depth = 0
+    in_table = bare_item = False
+    opener = ""  # Of the fence, comment or element that hides the lines at hand.
+    hidden: list[str] = []
+
+    for number, line in enumerate(text.expandtabs(4).split("\n"), 1):
+        if not (line or containers or paragraph or opener or in_table):
+            continue
+        body = line.lstrip(" ")
+        kept = 0
+        for width in containers:
+            if width == _QUOTE:
+                if body[:1] != ">":
+                    break
+                line = body[2:] if body[1:2] == " " else body[1:]
+                body = line.lstrip(" ")
+            elif body:
+                if len(line) - len(body) < width:
+                    break
+                line = line[width:]
+            elif bare_item and kept == len(containers) - 1:
+                break
+            kept += 1
+        is_item, bare_item = bare_item and kept == len(containers), False
+
+        if opener:
+            if kept == len(containers):
+                after = _after_end(opener, line)
+                if after is None:
+                    hidden.append(body)
+                    continue
+                yield from _ended_by_another(opener, first, [*hidden, body.removesuffix(after)])
+                yield from _leftover(number, after)
+                opener = ""
+                continue
+            yield "unclosed", first, "\n".join(hidden), 0
+            opener = ""
+
+        start = None
+        while body:
+            indented = len(line) - len(body) > 3
+            start = None
+            if body[0] in _OPENERS and not indented:
+                start = _START.match(body)
+                if paragraph and kept == len(containers):
+                    if _UNDERLINE.fullmatch(body):
+                        yield "underlined", first, "\n".join(paragraph), 1 + (body[0] == "-")
+                        paragraph, body, start = [], "", None
+                        break
+                    if "|" in paragraph[-1] and _DELIMITER_ROW.fullmatch(body):
+                        if len(paragraph) > 1:
+                            yield kind, first, "\n".join(paragraph[:-1]), depth
+                        yield "head", number - 1, paragraph[-1], depth
+                        # Emptied, not dropped: a blank line would end the table.
+                        paragraph, in_table, line, body = [], True, "|", "|"
+                        break
+                    if start and start.lastgroup == "item" and not _may_interrupt(start):
+                        start = None
+            if start is None:
+                break
+            if paragraph:
+                yield kind, first, "\n".join(paragraph), depth
+                paragraph = []
+            in_table = False
+            del containers[kept:]
+            found, rest = start.lastgroup, body[start.end() :]
+            if found == "item":
+                body = rest.lstrip(" ")
+                gap = len(rest) - len(body)
+                gap = gap if body and gap < 5 else 1
+                containers.append(len(line) - len(rest) + gap)
+                line, is_item, bare_item = rest[gap:], True, not body
+            elif found == "quote" or found == "aside":
+                containers.append(_QUOTE if found == "quote" else 4)
+                line, body = rest, rest.lstrip(" ")
+            else:
+                body = ""
+                if found == "heading":
+                    yield "heading", number, _title(rest), start[0].count("#")
+                elif found == "rule":
+                    yield "rule", number, "", 0
+                elif found == "html" and (after := _after_end(start[0], line)) is not None:
+                    yield from _leftover(number, after)
+                else:
+                    opener, first, hidden = start[0], number, [rest]
+                break
+            kept += 1
+            if kept > MAX_NESTING:
+                raise UnreadableError(number, f"nests deeper than the limit of {MAX_NESTING}")
+
+        if paragraph:
+            if body:
+                paragraph.append(body)
+                continue
+            yield kind, first, "\n".join(paragraph), depth
+            paragraph = []
+        if kept < len(containers):
+            del containers[kept:]
+            in_table = False
+        if not body:
+            in_table = False
+            continue
+        depth = kept - containers.count(_QUOTE)
+        if len(line) - len(body) > 3:
+            in_table = False
+            yield "code", number, body, depth
+        elif in_table:
+            yield "row", number, body, depth
+        else:
+            paragraph, first, kind = [body], number, "item" if is_item else "text"
+
+    if paragraph:
+        yield kind, first, "\n".join(paragraph), depth
+    if opener:
+        yield "unclosed", first, "\n".join(hidden), 0
+
+
+def _may_interrupt(marker: re.Match[str]) -> bool:
+    """A wrapped sentence may put `1984.` at the start of a line, and that begins no list."""
+    filled = bool(marker.string[marker.end() :].strip(" "))
+    return filled and (len(marker[0]) == 1 or int(marker[0][:-1]) == 1)
+
+
+def _title(text: str) -> str:
+    text = text.strip(" ")
+    unclosed = text.rstrip("#")
+    return unclosed.rstrip(" ") if unclosed[-1:] in " " else text
+
+
+def _after_end(opener: str, line: str) -> str | None:
+    """What follows the end of a hidden stretch on this line. None if it does not end here."""
+    if opener[0] == "<":
+        closer = "-->" if opener == "<!--" else f"</{opener[1:]}>"
+        end = re.search(closer, line, re.IGNORECASE)
+        return line[end.end() :] if end else None
+    body = line.strip(" ")
+    closes = body.startswith(opener) and not body.strip(opener[0])
+    return "" if closes and not line.startswith("    ") else None
+
+
+def _ended_by_another(opener: str, first: int, hidden: list[str]) -> Iterator[Block]:
+    """A forgotten end borrows that of the next fence or comment, and hides all between them."""
+    for index, line in enumerate(hidden):
+        if opener in line if opener == "<!--" else line.startswith(opener) and line[-1].isalnum():
+            yield "unclosed", first, "\n".join(hidden[:index]), 0
+            return
+
+
+def _leftover(number: int, text: str) -> Iterator[Block]:
+    if text.strip():
+        yield "text", number, text.strip(), 0

@@ -1,0 +1,93 @@
+"""Finds the tags that documents cite."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from webarc_dagster.config import MappingSettings
+from webarc_dagster.mapping.blocks import blocks
+from webarc_dagster.mapping.documents import documents
+from webarc_dagster.mapping.spans import visible
+from webarc_dagster.mapping.tags import TAG, format_tag
+from webarc_dagster.mapping.text_file import UnreadableError, read_text
+from webarc_dagster.model import Problem
+
+_MARKDOWN = (".md", ".markdown", ".mdown", ".mkd", ".mdx", ".qmd", ".rmd")
+_MAY_CITE = re.compile(r"web(?:\s?[:：]|[-_ ]?0)", re.IGNORECASE)
+GROUP = re.compile(r"\[[^\[\]]*+\]")
+_MEMBER = re.compile(
+    rf"(?<![^\W_]|[/.@-])(?:{TAG}(?P<range> ?[-–—] ?(?:web:)?[0-9]++(?=\\?[],;]))?"
+    r"(?:#(?P<anchor>[^\s,;\\\]]++))?"
+    r"|web:[a-z]{0,2}[0-9][\w.]*+|web[-_ ]?0[0-9]{2}\b)",
+    re.IGNORECASE,
+)
+_LINKED_ANCHOR = re.compile(r"\(<?https?://[^\s#]{1,2000}+#([^\s()<>]++)")
+_DEFINES = re.compile(r": *+<?\w++://")
+
+
+@dataclass(frozen=True, slots=True)
+class Citation:
+    tag: str  # Canonical, and with its sub-number if it has one.
+    file: str
+    line: int
+    anchor: str = ""  # Of `[web:001#limits]` or `[web:001](https://example.org/#limits)`.
+
+
+def find_citations(root: Path, settings: MappingSettings) -> list[Citation]:
+    """Every citation in the documents that can be read, by file and line."""
+    return [found for found in scan(root, settings) if isinstance(found, Citation)]
+
+
+def scan(root: Path, settings: MappingSettings) -> Iterator[Citation | Problem]:
+    """The citations, and a problem wherever one may have been missed."""
+    for file in documents(root, settings):
+        try:
+            yield from citations_in(read_text(root / file), file)
+        except (FileNotFoundError, UnreadableError) as error:
+            yield unreadable(file, error)
+
+
+def unreadable(file: str, error: FileNotFoundError | UnreadableError) -> Problem:
+    if isinstance(error, UnreadableError):
+        return Problem(file, error.line, "unreadable", None, f"the document {error}")
+    return Problem(file, 1, "unreadable", None, "the document is a link to nothing")
+
+
+def citations_in(text: str, file: str) -> Iterator[Citation | Problem]:
+    """Read one document. Only Markdown has code and comments to leave out."""
+    if not _MAY_CITE.search(text):
+        return
+    if not is_markdown(file):
+        yield from in_prose(text, file, 1)
+        return
+    for kind, line, content, _ in blocks(text):
+        if kind == "code" or "[" not in content:
+            continue
+        if kind != "unclosed":
+            yield from in_prose(visible(content, keep_code=False), file, line)
+        elif any(in_prose(content, file, line)):
+            message = "a code fence or comment opens here and is not closed, which hides citations"
+            yield Problem(file, line, "bad_citation", None, f"{message}; close it")
+
+
+def is_markdown(file: str) -> bool:
+    return file.lower().endswith(_MARKDOWN)
+
+
+def in_prose(text: str, file: str, line: int) -> Iterator[Citation | Problem]:
+    counted = 0
+    for group in GROUP.finditer(text):
+        start, end = group.span()
+        if (start == 0 or text[start - 1] == "\n") and _DEFINES.match(text, end):
+            continue
+        for member in _MEMBER.finditer(text, start + 1, end):
+            line += text.count("\n", counted, member.start())
+            counted = member.start()
+            if member[1]:
+                linked = _LINKED_ANCHOR.match(text, end)
+                anchor = member["anchor"] or (linked[1] if linked else "")
+                yield Citation(format_tag(member[1], member[2]), file, line, anchor)
+            if not member[1] or member["range"]:
+                message = f"cannot read {member[0][:40]!r}; cite tags like [web:001, web:002]"
+                yield Problem(file, line, "bad_citation", None, message)

@@ -1,0 +1,134 @@
+"""The one way to the web. Every hop passes the host lists, robots.txt, pacing and the guard."""
+
+from collections.abc import Mapping, MutableMapping
+from typing import Self
+
+from webarc_dagster import clock
+from webarc_dagster.cluster import is_cluster
+from webarc_dagster.config import FetchSettings, HostSettings
+from webarc_dagster.model import FetchFailure, FetchResponse, KnownBody, Redirect, Validators
+from webarc_dagster.net.body import Body
+from webarc_dagster.net.connect import Connector, Dialler, Resolver, system_dialler, system_resolver
+from webarc_dagster.net.errors import FetchError
+from webarc_dagster.net.file_pacer import FilePacer
+from webarc_dagster.net.hosts import Hosts
+from webarc_dagster.net.location import Location, host_of, parse_location, redirect_location
+from webarc_dagster.net.pacing import Pacer
+from webarc_dagster.net.policy import HEADER_VALUE, Policy
+from webarc_dagster.net.postgres_pacer import PostgresPacer
+from webarc_dagster.net.response import Response
+from webarc_dagster.net.robots import Robots
+from webarc_dagster.net.robots_gate import RobotsGate
+from webarc_dagster.net.sender import RequestContext, Sender
+from webarc_dagster.net.throttle import Throttle
+from webarc_dagster.net.transport import Transport
+from webarc_dagster.urls import redact
+
+__all__ = ["HttpClient", "host_of"]
+
+
+class HttpClient:
+    """An async context manager, for one run on one event loop.
+
+    `pauses` maps a host to the epoch second until which it is left alone. The door updates it in
+    place. Keep it whole between runs: an entry that has expired is what earns a visit to a host
+    with a long Crawl-delay, and the door removes it then.
+    """
+
+    def __init__(
+        self,
+        fetch: FetchSettings,
+        hosts: Mapping[str, HostSettings],
+        *,
+        pauses: MutableMapping[str, float] | None = None,
+        resolver: Resolver = system_resolver,
+        dialler: Dialler = system_dialler,
+        pacer: Pacer | None = None,
+    ) -> None:
+        self._max_redirects = fetch.max_redirects
+        self._policy = Policy(fetch, hosts)
+        self._pacer = pacer or (PostgresPacer() if is_cluster() else FilePacer())
+        self._transport = Transport(Connector(fetch.allow_private, resolver, dialler))
+        self._hosts = Hosts()
+        throttle = Throttle(self._pacer, {} if pauses is None else pauses, fetch.max_wait)
+        self._sender = Sender(fetch, self._policy, throttle, self._transport)
+        self._robots = RobotsGate(self._sender, self._hosts)
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self._transport.close()
+        await self._pacer.close()
+
+    async def get(
+        self,
+        url: str,
+        validators: Validators | None = None,
+        *,
+        validators_for: str | None = None,
+        known: KnownBody | None = None,
+    ) -> FetchResponse | FetchFailure:
+        """Nothing that a URL or a server does raises.
+
+        `validators` go only to the hop whose redacted URL is `validators_for`, by default `url`.
+        """
+        try:
+            return await self._visit(
+                RequestContext(parse_location(url), known), validators, validators_for or url
+            )
+        except FetchError as stop:
+            return stop.failure
+
+    async def release(self, host: str) -> None:
+        """Close the host's idle connection. A request that is using it is not disturbed."""
+        await self._transport.disconnect(host)
+
+    async def _visit(
+        self, visit: RequestContext, validators: Validators | None, recorded_at: str
+    ) -> FetchResponse:
+        location, hops = visit.listed, list[Redirect]()
+        while True:
+            self._policy.admit(location.origin.host)
+            conditions = _conditions(validators, recorded_at, location)
+            with self._hosts.use(location.origin.host) as host:
+                robots = await self._robots.require(visit, host, location)
+                response = await self._sender.send(visit, host, location, conditions)
+            if response.body or (response.status == 304 and conditions):
+                return _reply(location, response, hops, robots)
+            if not response.redirect:
+                raise response.failure(location)
+            if len(hops) == self._max_redirects:
+                detail = f"{visit.listed} redirects more than max_redirects, {len(hops)} times"
+                raise FetchError("too_many_redirects", detail, response.status)
+            hops.append(Redirect(redact(str(location)), response.status))
+            visit.after_https |= location.origin.scheme == "https"
+            location = redirect_location(location, response.redirect)
+
+
+def _conditions(validators: Validators | None, recorded_at: str, hop: Location) -> dict[str, str]:
+    try:
+        if validators is None or redact(str(parse_location(recorded_at))) != redact(str(hop)):
+            return {}
+    except FetchError:
+        return {}
+    given = {"if-none-match": validators.etag, "if-modified-since": validators.last_modified}
+    return {name: value for name, value in given.items() if value and HEADER_VALUE.fullmatch(value)}
+
+
+def _reply(
+    location: Location, response: Response, hops: list[Redirect], robots: Robots
+) -> FetchResponse:
+    body = response.body or Body("", 0)
+    return FetchResponse(
+        final_url=redact(str(location)),
+        status=response.status,
+        fetched_at=clock.now(),
+        headers=response.kept_headers,
+        redirects=tuple(hops),
+        robots="allowed" if robots.found else "no_robots_file",
+        body=body.file,
+        size=body.size,
+        sha256=body.sha256,
+        gzip_sha256=body.gzip_sha256,
+    )

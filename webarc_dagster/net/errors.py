@@ -1,0 +1,13 @@
+"""How the parts of the door say no. It never leaves this package: `Door.get` returns its Miss."""
+
+from webarc_dagster.model import FetchFailure
+from webarc_dagster.urls import redact
+
+
+class FetchError(Exception):
+    def __init__(
+        self, reason: str, detail: str, status: int | None = None, *, retry: bool = False
+    ) -> None:
+        self.failure = FetchFailure(reason, redact(detail), status)
+        self.retry = retry
+        super().__init__(self.failure.detail)

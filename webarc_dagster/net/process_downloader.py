@@ -1,0 +1,140 @@
+"""Rounds in a process of their own, so that the network and the archive each have a core."""
+
+import os
+import pickle
+import shutil
+import sys
+import threading
+from collections.abc import Iterator, Mapping, MutableMapping, Sequence
+from contextlib import closing
+from dataclasses import dataclass, replace
+from io import BytesIO
+from typing import IO
+
+from webarc_dagster import subprocesses
+from webarc_dagster.config import FetchSettings, HostSettings
+from webarc_dagster.errors import WebarcError
+from webarc_dagster.model import FetchFailure, FetchResponse
+from webarc_dagster.net.body import spool
+from webarc_dagster.net.client import HttpClient
+from webarc_dagster.net.thread_downloader import (
+    Download,
+    FetchRequest,
+    HostQueue,
+    ThreadDownloader,
+    raise_open_file_limit,
+)
+
+_PIECE = 512 * 1024
+
+
+@dataclass(frozen=True, slots=True)
+class DownloadJob:
+    fetch: FetchSettings
+    hosts: Mapping[str, HostSettings]
+    queues: Sequence[HostQueue]
+    at_once: int
+
+
+@dataclass(frozen=True, slots=True)
+class _Message:
+    """The bytes of a reply follow it, unless the errand knew them."""
+
+    request: FetchRequest
+    response: FetchResponse | FetchFailure
+    pauses: Mapping[str, float | None]  # Those that have begun, moved or ended.
+
+    @property
+    def has_body(self) -> bool:
+        known = self.request.known.sha256 if self.request.known else None
+        return isinstance(self.response, FetchResponse) and self.response.sha256 != known
+
+
+class ProcessDownloader:
+    """Used as `ThreadDownloader` is. It updates `pauses` in place, as a door does."""
+
+    def __init__(self, job: DownloadJob, pauses: MutableMapping[str, float]) -> None:
+        raise_open_file_limit()
+        self._orders = pickle.dumps((job, dict(pauses)))
+        self._pauses = pauses
+        self._process = subprocesses.start(__name__)
+
+    def __iter__(self) -> Iterator[Download]:
+        assert self._process.stdin and self._process.stdout
+        try:
+            self._process.stdin.write(self._orders)
+            self._process.stdin.flush()
+            while isinstance(message := pickle.load(self._process.stdout), _Message):
+                self._note_pauses(message.pauses)
+                yield message.request, _with_body(message, self._process.stdout)
+        except (OSError, EOFError, pickle.UnpicklingError) as error:
+            raise WebarcError(f"the process that fetches has failed: {error}") from error
+        if message:
+            raise WebarcError(message)
+
+    def stop(self) -> None:
+        self._process.kill()
+
+    def close(self) -> None:
+        subprocesses.terminate(self._process)
+
+    def _note_pauses(self, pauses: Mapping[str, float | None]) -> None:
+        for host, until in pauses.items():
+            if until is None:
+                self._pauses.pop(host, None)
+            else:
+                self._pauses[host] = until
+
+
+def _with_body(message: _Message, pipe: IO[bytes]) -> FetchResponse | FetchFailure:
+    response = message.response
+    if isinstance(response, FetchFailure):
+        return response
+    if not message.has_body:
+        response.body.close()
+        return response
+    body, left = spool(), response.size
+    while left:
+        if not (piece := pipe.read(min(left, _PIECE))):
+            raise EOFError("it ended in the middle of a body")
+        left -= body.write(piece)
+    body.seek(0)
+    return replace(response, body=body)
+
+
+def serve(pipe: IO[bytes]) -> None:
+    job, pauses = pickle.load(sys.stdin.buffer)
+    threading.Thread(target=_end_with_the_parent, daemon=True).start()
+    failure, reported = None, dict(pauses)
+    try:
+        client = HttpClient(job.fetch, job.hosts, pauses=pauses)
+        for request, response in ThreadDownloader(client, job.queues, job.at_once):
+            latest = dict(pauses)
+            moved = {host: latest.get(host) for host, _ in latest.items() ^ reported.items()}
+            _send(pipe, request, response, moved)
+            reported = latest
+    except Exception as error:
+        failure = str(error) if isinstance(error, WebarcError) else f"fetching failed: {error!r}"
+    pickle.dump(failure, pipe)
+    pipe.flush()
+
+
+def _send(
+    pipe: IO[bytes],
+    request: FetchRequest,
+    response: FetchResponse | FetchFailure,
+    pauses: Mapping[str, float | None],
+) -> None:
+    bare = replace(response, body=BytesIO()) if isinstance(response, FetchResponse) else response
+    message = _Message(request, bare, pauses)
+    pickle.dump(message, pipe)
+    if isinstance(response, FetchResponse):
+        with closing(response.body) as body:
+            if message.has_body:
+                shutil.copyfileobj(body, pipe, _PIECE)
+    pipe.flush()
+
+
+def _end_with_the_parent() -> None:
+    os.read(0, 1)
+    os._exit(1)

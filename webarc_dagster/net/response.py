@@ -1,0 +1,88 @@
+"""What a response's status and headers mean."""
+
+import re
+import time
+from collections.abc import Mapping
+from dataclasses import dataclass
+from datetime import UTC
+from email.utils import parsedate_to_datetime
+
+import httpx
+
+from webarc_dagster.net.body import Body
+from webarc_dagster.net.errors import FetchError
+from webarc_dagster.net.location import Location
+
+_REDIRECTS = {301, 302, 303, 307, 308}
+_PASSING_FAULTS = {408, 429, 500, 502, 503, 504}
+_REASONS = {401: "login", 404: "not_found", 410: "not_found"}
+# Cloudflare and AWS WAF. The latter sends its challenge with status 202.
+_CHALLENGES = {"cf-mitigated": {"challenge"}, "x-amzn-waf-action": {"challenge", "captcha"}}
+_KEPT = (
+    *("content-type", "content-language", "content-disposition", "etag", "last-modified"),
+    *("date", "cache-control", "x-robots-tag"),
+)
+_LONGEST_KEPT = 1024
+
+
+@dataclass(slots=True)
+class Response:
+    status: int
+    headers: httpx.Headers  # Read as Latin-1, so that every byte survives.
+    body: Body | None = None
+
+    @property
+    def challenged(self) -> bool:
+        return any(self.headers.get(name, "").lower() in _CHALLENGES[name] for name in _CHALLENGES)
+
+    @property
+    def has_content(self) -> bool:
+        return 200 <= self.status < 300 and self.status != 206 and not self.challenged
+
+    @property
+    def redirect(self) -> str | None:
+        if self.status not in _REDIRECTS or self.challenged:
+            return None
+        return next(iter(self.headers.get_list("location")), None)
+
+    @property
+    def worth_retrying(self) -> bool:
+        return self.status in _PASSING_FAULTS and not self.challenged
+
+    @property
+    def retry_after(self) -> float:
+        """Seconds for which the host asks to be left alone; 0 if it does not."""
+        if self.status not in (429, 503) or self.challenged:
+            return 0
+        value = next(iter(self.headers.get_list("retry-after")), "")
+        if re.fullmatch(r"[0-9]+(\.[0-9]+)?", value):
+            return float(value)
+        # Against the server's own Date, so that neither clock needs to be right.
+        now = _epoch(self.headers.get("date", "")) or time.time()
+        return max(0, (_epoch(value) or now) - now)
+
+    @property
+    def kept_headers(self) -> Mapping[str, str]:
+        kept = {name: self.headers[name] for name in _KEPT if name in self.headers}
+        if len(kept.get("etag", "")) > _LONGEST_KEPT:
+            del kept["etag"]  # Part of one matches nothing.
+        return {name: value[:_LONGEST_KEPT] for name, value in kept.items()}
+
+    def failure(self, location: Location) -> FetchError:
+        if self.challenged:
+            return FetchError("challenge", f"{location} answered with a bot challenge", self.status)
+        phrase = httpx.codes.get_reason_phrase(self.status)
+        detail = f"{location} answered {self.status} {phrase}".rstrip()
+        if self.status == 401:
+            detail += f'; credentials go in headers under [hosts."{location.origin.host}"]'
+        elif self.status in (206, 304):
+            detail += ", which was not asked for"
+        return FetchError(_REASONS.get(self.status, "http_error"), detail, self.status)
+
+
+def _epoch(http_date: str) -> float | None:
+    try:
+        moment = parsedate_to_datetime(http_date)
+        return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
+    except (ValueError, OverflowError):
+        return None

@@ -1,0 +1,77 @@
+"""Words that show how a phrase is meant. Patterns over lower-case text without accents."""
+
+from webarc_dagster.parsers.block_pages.phrases import SIGN_IN
+
+# Words of a text that discusses an error and so is not one.
+ABOUT = (
+    r"\b(?:how (?:to|do|can)|what (?:is|are|does)|fix(?:e[sd]|ing)?|understanding|troubleshoot\w*"
+    r"|explained|guide|tutorial|handling|customi[sz]\w+|indicates?|means|status codes?|returns?"
+    r"|raise[sd]|throws?|thrown|responds? with|for example|resolved|(?:when|if) (?:an?|the|i) "
+    r"|bedeutet|beheben|signifie|corriger|significa|solucionar|означает|исправить)\b|如何|怎么"
+    r"|解决|とは|対処|해결"
+)
+# What follows a phrase that is only being spoken of: "a page not found message".
+SPOKEN_OF = r"^\w* (?:after|messages?|errors|gets?|appears?|means?)\b"
+# A page that needs scripts for only these is readable without them.
+FEATURE = (
+    r"\b(?:comments|(?:hyper)?links|search|maps?|videos?|menus?|some (?:features|functions))\b"
+)
+INTERJECTION = (
+    r"\b(?:w?h?o+p+s+|o?u+p+s+|uh[ -]oh|oh no|hoppla|hmm+|(?:we(?:'re| are) )?sorry|please|bitte"
+    r"|maaf|упс)\b"
+)
+WAITING = (
+    r"(?:please wait\W*)?(?:loading|initiali[sz]ing|redirecting|you are being redirected"
+    r"|please wait|wird geladen|laden|chargement|cargando|carregando|caricamento|memuat(?:kan)?"
+    r"|загрузка|(?:正在)?加载中?|読み込み中|로딩 ?중)(?: [\w ]{0,20})?\W*"
+)
+CONSENT = (
+    r"cookie|consent|privacy|tracking|personali[sz]|partner|before you continue|your (?:data"
+    r"|choices)|einwillig|zustimm|datenschutz|werbung|privatsphare|bevor sie|vie privee"
+    r"|avant de continuer|confidentialite|privacidad|antes de continuar|prima di continuare"
+    r"|toestemming|prywatno|kuki|privasi|куки|конфиденциальн|隐私|クッキー|プライバシー|쿠키"
+    r"|개인정보"
+)
+ACCEPT = (
+    r"\b(?:accept(?!able)|agree(?!ment)|allow all|consent|akzeptier|zustimm|einverstanden|acept"
+    r"|aceit|accett|akkoord|akceptuj|zgadzam|godkann|terima|setuju|принять|принима|соглас)|同意"
+    r"|接受|동의"
+)
+# Narrower than ABOUT, since error pages too say "we are working to fix it".
+EXPLAINS = (
+    r"\b(?:(?:status|response) code (?:\w+ )?(?:indicates|means|is|tells|that)|(?:error|404"
+    r"|response|code|status) (?:means|indicates|tells)|is an? (?:\w+ ){0,3}(?:status|response|test"
+    r"|technique)|stands for|(?:raised|returned|thrown|sent|occurs|happens) (?:when|if)"
+    r"|this (?:article|post|guide|tutorial)\b (?:explains|shows|covers|describes)"
+    r"|steps to reproduce|posted (?:by|on))\b"
+)
+# The small print of a sign-in form or of a request for JavaScript.
+ADVICE = (
+    r"subscri|abonn|member|join to|our terms"
+    rf"|{SIGN_IN}|passw|e-?mail|user ?name|account|remember me|sign up|browser|navigat|navegador"
+    r"|reload|refresh"
+    r"|kennwort|konto|mot de passe|contrasena|senha|kata (?:laluan|sandi)|пароль|браузер|密码"
+    r"|浏览器|パスワード|ブラウザ|비밀번호|브라우저"
+)
+POLICY = (
+    r"policy|notice|statement|richtlinie|erklarung|politi[qck]|beleid|dasar|kebijakan|политика"
+    r"|政策|ポリシー|방침"
+)
+# Labels that are also ordinary titles, and words of which a fault under one has at least one.
+EVERYDAY = r"^(?:forbidden|just a moment|one moment|one more step|security check|offline)\b"
+TROUBLE = (
+    r"\b(?:you|we|please|page|(?:web)?site|server|request|access|browser|connection|error|ip|id"
+    r"|ref(?:erence)?|verif\w+|check\w*|wait|try|nginx|apache|code)\b"
+)
+# Headings under which an outage is news, and lines whose subject is not the page itself.
+BULLETIN = r"status|incident|changelog|release|news|notice|announcement|\bfaq\b"
+THIRD_PARTY = (
+    r"^this (?:product|item)|^there are no "
+    r"|^the (?!\w* ?(?:page|(?:web)?site|server|service|system|request|link|file|url|resource"
+    r"|content|document|article|post|product|item|app))"
+)
+# A sentence's subject, when that is not the page, the site or its owners.
+SUBJECT = (
+    r"^(?!.{0,30}\b(?:we|you|it|this|our|there|page|\w*site|server|service|system|app\w*|request"
+    r"|access)\b)([\w ]{3,30}?) (?:is|are) "
+)

@@ -1,0 +1,1 @@
+"""Named values from a page or a JSON document."""

@@ -1,0 +1,90 @@
+"""The named values that a watch takes from a body."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cache
+
+from selectolax.lexbor import LexborHTMLParser
+
+from webarc_dagster.model import Extraction, FetchFailure, FieldRule, Rules
+from webarc_dagster.parsers.fields.css import css_value
+from webarc_dagster.parsers.fields.json_ld import blocks_of, json_ld_value
+from webarc_dagster.parsers.fields.json_path import DECODER, json_value
+from webarc_dagster.parsers.fields.rule import UnusableRule, Value
+from webarc_dagster.parsers.html.links import absolute
+
+
+@dataclass(frozen=True, slots=True)
+class Fields:
+    values: dict[str, Value]
+    fault: FetchFailure | None = None
+
+
+def page_fields(tree: LexborHTMLParser, url: str, rules: Rules) -> Fields:
+    """Leaves `tree` as it is."""
+    if not rules.fields:
+        return Fields({})
+    declared = tree.css_first("base[href]")
+    base = (declared and absolute(declared.attributes.get("href") or "", url)) or url
+    page = _without(tree, rules.ignore)
+    preferred: set[int] = set()
+    for root in page.css(rules.selector) if rules.selector else ():
+        if root.mem_id not in preferred:
+            preferred.update(node.mem_id for node in root.traverse())
+    blocks = cache(lambda: blocks_of(page))
+
+    def find(rule: FieldRule) -> Value:
+        if rule.path:
+            raise UnusableRule("is a path in JSON, but the reply is an HTML page")
+        if rule.json_ld:
+            return json_ld_value(blocks(), rule.json_ld, rule.all)
+        return css_value(page, rule, preferred, base)
+
+    return _collected(rules, find)
+
+
+def file_fields(extraction: Extraction, rules: Rules) -> Fields:
+    document = cache(lambda: DECODER.decode(extraction.text))
+
+    def find(rule: FieldRule) -> Value:
+        if rule.css:
+            raise UnusableRule(f"is a CSS selector, but the reply is .{extraction.extension}")
+        try:
+            parsed = document()
+        except (ValueError, RecursionError):
+            raise UnusableRule("needs HTML or valid JSON, but the reply is neither") from None
+        if rule.json_ld:
+            return json_ld_value([parsed], rule.json_ld, rule.all)
+        return json_value(parsed, rule.path or rule.at or "", rule.all)
+
+    return _collected(rules, find)
+
+
+def _collected(rules: Rules, find: Callable[[FieldRule], Value]) -> Fields:
+    values: dict[str, Value] = {}
+    complaints = []
+    for rule in rules.fields:
+        try:
+            values[rule.name] = find(rule)
+        except UnusableRule as error:
+            values[rule.name] = None
+            complaints.append(f"the field {rule.name!r} {error}")
+            continue
+        if values[rule.name] is None and not rule.optional:
+            place = rule.at or rule.css or rule.json_ld or rule.path
+            complaints.append(f"the field {rule.name!r} finds no value at {place!r}")
+    return Fields(
+        values, FetchFailure("selector_empty", "; ".join(complaints)) if complaints else None
+    )
+
+
+def _without(tree: LexborHTMLParser, ignore: tuple[str, ...]) -> LexborHTMLParser:
+    if not ignore:
+        return tree
+    tree = tree.clone()
+    for selector in ignore:
+        for node in tree.css(selector):
+            if node.tag == "html":  # The root cannot be removed.
+                return LexborHTMLParser("")
+            node.decompose(recursive=False)
+    return tree

@@ -1,6 +1,0 @@
-"""Tells a body that is only an error page or a wall from one that is the content."""
-
-from webarc_dagster.parsers.walls.files import file_fault
-from webarc_dagster.parsers.walls.pages import page_fault
-
-__all__ = ["file_fault", "page_fault"]

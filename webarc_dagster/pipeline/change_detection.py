@@ -1,0 +1,44 @@
+"""Did it change, and is it worth a version? Pure decisions, apart from any I/O."""
+
+from datetime import datetime, timedelta
+
+from webarc_dagster.archive.records import Digests, Version
+from webarc_dagster.model import FetchFailure, Outcome, Target
+from webarc_dagster.pipeline.workers.jobs import ParseFailure, ParseResult
+
+_MINOR_GAP = timedelta(days=1)
+
+
+def fault_in(
+    parsed: ParseResult | ParseFailure, current: Version | None, before: Digests | None
+) -> FetchFailure | None:
+    """Why a capture must not become current. `before` is the current version's, by one recipe."""
+    if isinstance(parsed, ParseFailure):
+        # Bytes that no parser can read are better than nothing, but not than a readable copy.
+        return FetchFailure("error_page", parsed.cause) if before else None
+    # A text that the user has accepted is not doubted again.
+    accepted = current and current.origin == "accepted" and current.kind == parsed.kind
+    return None if accepted and before and before.gist == parsed.content_hash else parsed.fault
+
+
+def outcome_of(current: Version | None, before: Digests | None, after: Digests | None) -> Outcome:
+    """For a good capture whose bytes are not the current version's."""
+    if current is None:
+        return Outcome.NEW
+    if before is None or after is None or before.gist != after.gist:
+        return Outcome.CHANGED
+    if after.visible is None or before.visible != after.visible:
+        return Outcome.MINOR
+    return Outcome.UNCHANGED
+
+
+def fields_changed(target: Target, version: Version) -> bool:
+    """A field that only one side has comes from another adapter or option, and is no change."""
+    return any(version.fields.get(name, value) != value for name, value in target.fields.items())
+
+
+def worth_keeping(outcome: Outcome, current: Version | None, at: str, *, is_restless: bool) -> bool:
+    """A restless body has parts that move on every visit, around those that count."""
+    if outcome is Outcome.MINOR and is_restless and current and current.outcome is outcome:
+        return datetime.fromisoformat(at) - datetime.fromisoformat(current.fetched_at) >= _MINOR_GAP
+    return outcome is not Outcome.UNCHANGED

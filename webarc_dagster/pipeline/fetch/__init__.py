@@ -1,0 +1,1 @@
+"""The raw stage: downloads targets and decides what to store."""

@@ -1,0 +1,144 @@
+"""One request for a target: what the archive has beforehand, and the parsed response."""
+
+import asyncio
+from collections.abc import Callable
+from concurrent.futures import Future
+from dataclasses import dataclass, replace
+from hashlib import sha256
+from io import BytesIO
+from typing import IO, Any
+
+from webarc_dagster.archive.records import Confirmation, Version, encode
+from webarc_dagster.clock import now
+from webarc_dagster.model import FetchFailure, FetchResponse, KnownBody, Target
+from webarc_dagster.net.client import HttpClient
+from webarc_dagster.net.thread_downloader import FetchRequest
+from webarc_dagster.pipeline.change_detection import fields_changed
+from webarc_dagster.pipeline.run import Run
+from webarc_dagster.pipeline.workers.jobs import ParseFailure, ParseJob, ParseResult, recipe
+from webarc_dagster.pipeline.workers.pool import ParserPool
+from webarc_dagster.urls import redact
+
+NOT_MODIFIED = 304
+
+
+@dataclass(frozen=True, slots=True)
+class Baseline:
+    """What the archive holds of a target when it is asked for."""
+
+    current: Version | None
+    confirmed: Confirmation | None  # If its validators may be sent.
+    is_judged: bool  # Whether the current bytes have passed today's rules.
+
+    def request(self, target: Target, number: int = 0) -> FetchRequest:
+        if not self.confirmed:
+            return FetchRequest(number, target.url)
+        return FetchRequest(number, target.url, self.confirmed.validators, self.confirmed.final_url)
+
+
+NO_BASELINE = Baseline(None, None, is_judged=False)
+
+
+@dataclass(frozen=True, slots=True)
+class Capture:
+    target: Target
+    previous: Version | None  # The current version when the request went out.
+    response: FetchResponse | FetchFailure
+    parsed: ParseResult | ParseFailure | None  # None for a miss, or for the bytes of `held`.
+    at: str
+
+    def close(self) -> None:
+        if isinstance(self.response, FetchResponse):
+            self.response.body.close()
+
+
+@dataclass(frozen=True, slots=True)
+class Visits:
+    client: HttpClient
+    pool: ParserPool
+    ask: Callable[[Target], Baseline]
+
+    async def visit(self, target: Target) -> Capture:
+        baseline = self.ask(target)
+        response = (
+            record_response(target)
+            if target.is_record
+            else await baseline.request(target).run(self.client)
+        )
+        parsed = await asyncio.wrap_future(start_parsing(self.pool, target, baseline, response))
+        return capture_of(target, baseline, response, parsed)
+
+
+def start_parsing(
+    pool: ParserPool, target: Target, baseline: Baseline, response: FetchResponse | FetchFailure
+) -> Future[Any]:
+    """The verdict to come; None if there is nothing new to examine."""
+    if isinstance(response, FetchResponse) and not _repeats(response, baseline):
+        return pool.examine(
+            job_for(target, response), lambda: read_all(response.body), response.size
+        )
+    nothing: Future[None] = Future()
+    nothing.set_result(None)
+    return nothing
+
+
+def capture_of(
+    target: Target,
+    baseline: Baseline,
+    response: FetchResponse | FetchFailure,
+    parsed: ParseResult | ParseFailure | None,
+) -> Capture:
+    at = response.fetched_at if isinstance(response, FetchResponse) else now()
+    return Capture(target, baseline.current, response, parsed, at)
+
+
+def record_response(target: Target) -> FetchResponse:
+    """A row with no document is stored as what the listing said of it."""
+    body = encode({"title": target.title, **target.fields}, indent=2)
+    headers, digest = {"content-type": "application/json"}, sha256(body).hexdigest()
+    url = redact(target.url)
+    return FetchResponse(url, 200, now(), headers, (), "allowed", BytesIO(body), len(body), digest)
+
+
+def job_for(target: Target, response: FetchResponse) -> ParseJob:
+    content_type = response.headers.get("content-type")
+    return ParseJob(
+        response.sha256, content_type, redact(target.url), response.final_url, target.rules
+    )
+
+
+def read_all(body: IO[bytes]) -> bytes:
+    body.seek(0)
+    return body.read()
+
+
+def _repeats(response: FetchResponse, baseline: Baseline) -> bool:
+    same_bytes = baseline.current is not None and response.sha256 == baseline.current.sha256
+    return (
+        response.status == NOT_MODIFIED
+        or response.body.closed
+        or (same_bytes and baseline.is_judged)
+    )
+
+
+def baseline_for(run: Run, target: Target) -> Baseline:
+    current, visit = run.archive.current(target.key), run.archive.visit(target.key)
+    confirmed = visit.confirmed if visit else None
+    if not (current and confirmed and confirmed.version == current.path):
+        return Baseline(current, None, is_judged=False)
+    is_judged = confirmed.recipe == recipe(target.rules)
+    # A URL with a secret never equals its stored form: it might not be the same URL.
+    holds = is_judged and confirmed.url == target.url
+    return Baseline(current, confirmed if holds and not _wants_body(run) else None, is_judged)
+
+
+def request_for(run: Run, number: int, target: Target, baseline: Baseline) -> FetchRequest:
+    request, held = baseline.request(target, number), baseline.current
+    if held and baseline.is_judged and not _wants_body(run) and not fields_changed(target, held):
+        gzip_sha256 = baseline.confirmed.gzip_sha256 if baseline.confirmed else None
+        return replace(request, known=KnownBody(held.sha256, held.size, gzip_sha256))
+    return request
+
+
+def _wants_body(run: Run) -> bool:
+    return run.force or run.config.archive.keep_every_version

@@ -1,0 +1,23 @@
+"""Hosts that asked to be left alone, remembered in the archive from one run to the next."""
+
+from webarc_dagster.archive.archive import Archive
+
+_TABLE = "pause"
+
+
+class HostPauses:
+    def __init__(self, archive: Archive) -> None:
+        self._archive = archive
+        times = (
+            (host, archive.state.get(_TABLE, host, float)) for host in archive.state.keys(_TABLE)
+        )
+        self._saved = {host: time for host, time in times if time}
+        self.until = dict(self._saved)  # The door updates this.
+
+    def save(self) -> None:
+        latest = dict(self.until)
+        if latest != self._saved:
+            with self._archive.writing():
+                for host, _ in latest.items() ^ self._saved.items():
+                    self._archive.state.put(_TABLE, host, latest.get(host))
+            self._saved = latest

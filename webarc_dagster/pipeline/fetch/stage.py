@@ -1,0 +1,108 @@
+"""The raw stage: visit each target, keep what is worth keeping, and publish the current copy."""
+
+from collections.abc import Generator, Sequence
+from contextlib import closing
+from dataclasses import replace
+from functools import partial
+
+from webarc_dagster.archive.archive import VisitResult
+from webarc_dagster.archive.records import Version, View, Visit, encode
+from webarc_dagster.archive.stores.base import Content
+from webarc_dagster.archive.views import PendingView
+from webarc_dagster.clock import later, now
+from webarc_dagster.model import Outcome, Stage, Target
+from webarc_dagster.pipeline import publishing
+from webarc_dagster.pipeline.due import is_outdated
+from webarc_dagster.pipeline.fetch.capture import Capture
+from webarc_dagster.pipeline.fetch.capture_stream import CaptureStream
+from webarc_dagster.pipeline.fetch.pauses import HostPauses
+from webarc_dagster.pipeline.fetch.visit_results import delisted_result, visit_result
+from webarc_dagster.pipeline.resume import RESUME_WINDOW_SECONDS
+from webarc_dagster.pipeline.run import Result, Run, in_batches
+from webarc_dagster.urls import redact
+
+Item = Capture | Target  # A bare target is not asked for; only its copy is looked after.
+
+
+def produce(run: Run) -> Generator[Sequence[Item]]:
+    """The first batch is empty. Once it has been taken, the requests are under way."""
+    unasked = [target for target in run.targets if run.offline or can_skip(run, target)]
+    keys = {target.key for target in unasked}
+    asked = sorted((it for it in run.targets if it.key not in keys), key=partial(_turn, run))
+    unasked_batches = in_batches(unasked, lambda _: 0, most_items=1024, most_bytes=1)
+    if not asked:
+        yield ()
+        yield from unasked_batches
+        return
+    pauses = HostPauses(run.archive)
+    with closing(CaptureStream(run, asked, pauses.until)) as stream:
+        yield ()
+        yield from unasked_batches
+        for batch in stream.batches():
+            pauses.save()
+            yield batch
+
+
+def store(run: Run, batch: Sequence[Item]) -> list[Result]:
+    targets = [item.target if isinstance(item, Capture) else item for item in batch]
+    with run.archive.writing():
+        results = [result for item in batch if (result := _finding(run, item))]
+        news = {entry.key for entry in run.archive.commit(results)}
+    visits = {result.visit.key: result.visit for result in results}
+    bodies = {it.capture[0].path: it.capture[1] for it in results if it.capture}
+    copies = publishing.view_batches(run, targets, partial(_copy, run, bodies))
+    return [
+        _visited(copy, visits.get(copy.target.key), is_changed=copy.target.key in news)
+        for some in copies
+        for copy in publishing.store(run, Stage.RAW, some)
+    ]
+
+
+def _finding(run: Run, item: Item) -> VisitResult | None:
+    if isinstance(item, Capture):
+        return visit_result(run, item)
+    visit = run.archive.visit(item.key)
+    if visit and visit.run == run.id:  # Discovery has just visited it, for its links.
+        return VisitResult(visit)
+    if item.delisted and not run.offline and not (visit and visit.reason == "delisted"):
+        return delisted_result(run, item)
+    run.report.skipped.add(item.key)
+    # A killed run's visit becomes this run's: it is skipped once only, unless this one dies too.
+    return VisitResult(replace(visit, run=run.id)) if visit and visit.run in run.killed else None
+
+
+def _visited(copy: Result, visit: Visit | None, *, is_changed: bool) -> Result:
+    if visit is None or visit.outcome.healthy:
+        return replace(copy, visit=visit, is_changed=is_changed or copy.is_changed)
+    return Result(copy.target, None, f"{visit.reason}: {visit.detail}", is_changed, visit)
+
+
+def can_skip(run: Run, target: Target) -> bool:
+    visit = run.archive.visit(target.key)
+    if target.delisted or (visit and visit.run == run.id):
+        return True
+    if run.force or not visit or visit.url != redact(target.url):
+        return False
+    if visit.run in run.killed and visit.outcome not in (Outcome.FAILED, Outcome.REFUSED):
+        return now() < later(visit.checked_at, RESUME_WINDOW_SECONDS)
+    is_resting = target.recheck_after and now() < later(visit.checked_at, target.recheck_after)
+    return (
+        bool(is_resting) and visit.outcome.healthy and not is_outdated(run.archive, target, visit)
+    )
+
+
+def _turn(run: Run, target: Target) -> str:
+    """Whoever has been deferred longest goes first, so a host that allows little serves all."""
+    visit = run.archive.visit(target.key)
+    return visit.since if visit and visit.reason == "deferred" else "last"
+
+
+def _copy(
+    run: Run, bodies: dict[str, Content], target: Target, version: Version
+) -> PendingView | View:
+    path = run.archive.views.path_for(Stage.RAW, target, version)
+    if view := publishing.fresh_view(run, Stage.RAW, target, path, version.path):
+        return view
+    body = bodies.get(version.path) or run.archive.body(version)
+    view = View(path, version.path, version.sha256, version.size)
+    return PendingView(target.key, view, body, encode(version, indent=2))

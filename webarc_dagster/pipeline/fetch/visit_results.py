@@ -1,0 +1,209 @@
+"""Turns a capture into what the archive records: a visit, and perhaps a version."""
+
+from contextlib import suppress
+from dataclasses import replace
+from io import BytesIO
+
+from webarc_dagster.archive.archive import VisitResult
+from webarc_dagster.archive.layout import QUARANTINE, VERSIONS, capture_path, time_after
+from webarc_dagster.archive.records import Confirmation, Digests, Version, Visit
+from webarc_dagster.clock import now
+from webarc_dagster.errors import ArchiveError
+from webarc_dagster.model import FetchFailure, FetchResponse, Kind, Outcome, Target, Validators
+from webarc_dagster.parsers.sniff import sniff
+from webarc_dagster.pipeline.change_detection import (
+    fault_in,
+    fields_changed,
+    outcome_of,
+    worth_keeping,
+)
+from webarc_dagster.pipeline.fetch.capture import Capture
+from webarc_dagster.pipeline.origins import NOT_FIRST_HAND
+from webarc_dagster.pipeline.run import Run
+from webarc_dagster.pipeline.texts import digests_of
+from webarc_dagster.pipeline.workers.jobs import ParseResult, recipe
+from webarc_dagster.urls import redact
+
+_PERMANENT = (301, 308)
+
+
+def visit_result(run: Run, capture: Capture) -> VisitResult:
+    """Judged under the archive's lock against what is current, as another run may have been by."""
+    target, response, parsed = capture.target, capture.response, capture.parsed
+    if isinstance(response, FetchFailure):
+        return VisitResult(_bad_visit(run, capture, response))
+    current = run.archive.checked_current(target.key) if parsed else capture.previous
+    finds_nothing = (
+        isinstance(parsed, ParseResult) and parsed.fault and parsed.fault.reason == "selector_empty"
+    )
+    # The site's own answer supersedes a copy from elsewhere, even if the two say the same.
+    supersedes = current is not None and current.origin in NOT_FIRST_HAND
+    is_same = current and current.sha256 == response.sha256 and not (finds_nothing or supersedes)
+    if parsed is None or is_same:
+        return _repeat(run, capture, response, current)
+
+    before = None
+    if current:
+        with suppress(ArchiveError):  # A damaged old version must not keep out a sound new one.
+            before = run.texts.digests(current, target.rules)
+    after = digests_of(parsed, target.rules)
+    kind, extension = _type_of(capture, response)
+    if fault := fault_in(parsed, current, before):
+        visit = _bad_visit(run, capture, replace(fault, status=response.status))
+        return VisitResult(
+            visit, (_version(capture, response, visit, kind, extension, after), response.body)
+        )
+
+    moved = current is not None and fields_changed(target, current)
+    outcome = Outcome.CHANGED if moved else outcome_of(current, before, after)
+    outcome = Outcome.MINOR if supersedes and outcome is Outcome.UNCHANGED else outcome
+    visit = _good_visit(run, capture, response, outcome)
+    keeps_all = supersedes or run.config.archive.keep_every_version
+    is_restless = kind == "html" or bool(target.rules.fields)
+    if keeps_all or worth_keeping(outcome, current, capture.at, is_restless=is_restless):
+        version = _version(capture, response, visit, kind, extension, after)
+        if isinstance(parsed, ParseResult) and parsed.fault:  # Let through, as it was once before.
+            version = replace(version, origin="accepted", reason=parsed.fault.reason)
+        return _kept(capture, visit, version)
+    # The validators of a minor version that is not kept would turn it away tomorrow too.
+    return VisitResult(
+        _confirming(capture, visit, current) if outcome is Outcome.UNCHANGED else visit
+    )
+
+
+def _repeat(
+    run: Run, capture: Capture, response: FetchResponse, same: Version | None
+) -> VisitResult:
+    assert same
+    if fields_changed(capture.target, same):
+        return _with_new_fields(run, capture, response, same)
+    visit = _good_visit(run, capture, response, Outcome.UNCHANGED)
+    if run.config.archive.keep_every_version:
+        version = _version(capture, response, visit, same.kind, same.extension, same.digests)
+        return _kept(
+            capture,
+            visit,
+            replace(version, origin=same.origin, fields=same.fields, reason=same.reason),
+        )
+    if run.force and response.sha256 == same.sha256:
+        run.archive.restore(same, response.body)
+    last = run.archive.visit(visit.key)
+    if response.sha256 != same.sha256 and last and last.confirmed:
+        # A 304 need not repeat the validators.
+        return VisitResult(replace(visit, confirmed=last.confirmed))
+    return VisitResult(_confirming(capture, visit, same))
+
+
+def _with_new_fields(
+    run: Run, capture: Capture, response: FetchResponse, same: Version
+) -> VisitResult:
+    """The listing has moved and the document has not: a new version, of the same bytes."""
+    visit = _good_visit(run, capture, response, Outcome.CHANGED)
+    if response.sha256 != same.sha256:  # A 304, which has no body and need not repeat the headers.
+        body = BytesIO(run.archive.body(same))
+        response = replace(
+            response,
+            body=body,
+            size=same.size,
+            sha256=same.sha256,
+            headers={**response.headers, **same.headers},
+            status=same.http_status,
+        )
+        capture = replace(capture, response=response)
+    return _kept(
+        capture, visit, _version(capture, response, visit, same.kind, same.extension, same.digests)
+    )
+
+
+def delisted_result(run: Run, target: Target) -> VisitResult:
+    failure = FetchFailure("delisted", "the source lists it no more")
+    return VisitResult(_bad_visit(run, Capture(target, None, failure, None, now()), failure))
+
+
+def _kept(capture: Capture, visit: Visit, version: Version) -> VisitResult:
+    assert isinstance(capture.response, FetchResponse)
+    return VisitResult(_confirming(capture, visit, version), (version, capture.response.body))
+
+
+def _confirming(capture: Capture, visit: Visit, version: Version | None) -> Visit:
+    response = capture.response
+    assert version and isinstance(response, FetchResponse)
+    validators = Validators(response.headers.get("etag"), response.headers.get("last-modified"))
+    gzip_sha256 = response.gzip_sha256 if response.sha256 == version.sha256 else None
+    rules = capture.target.rules
+    confirmed = Confirmation(
+        version.path, visit.url, response.final_url, validators, recipe(rules), gzip_sha256
+    )
+    return replace(visit, confirmed=confirmed)
+
+
+def _type_of(capture: Capture, response: FetchResponse) -> tuple[Kind, str]:
+    if isinstance(capture.parsed, ParseResult):
+        return capture.parsed.kind, capture.parsed.extension
+    response.body.seek(0)
+    return sniff(response.body.read(4096), response.headers.get("content-type"), response.final_url)
+
+
+def _visit(run: Run, capture: Capture, outcome: Outcome, status: int | None) -> Visit:
+    target, last = capture.target, run.archive.visit(capture.target.key)
+    steady = last and (last.outcome is outcome or (last.outcome.healthy and outcome.healthy))
+    return Visit(
+        key=target.key,
+        url=redact(target.url),
+        label=redact(target.title),
+        outcome=outcome,
+        checked_at=capture.at,
+        since=last.since if last and steady else capture.at,
+        http_status=status,
+        failures=0 if outcome.healthy else 1 + (last.failures if last else 0),
+        run=run.id,
+        confirmed=last.confirmed if last else None,
+    )
+
+
+def _bad_visit(run: Run, capture: Capture, failure: FetchFailure) -> Visit:
+    visit = _visit(run, capture, failure.outcome, failure.status)
+    return replace(visit, reason=failure.reason, detail=failure.detail)
+
+
+def _good_visit(run: Run, capture: Capture, response: FetchResponse, outcome: Outcome) -> Visit:
+    # Where the unbroken row of permanent redirects from the listed URL ends.
+    stops = [hop.url for hop in response.redirects if hop.status not in _PERMANENT]
+    moved = response.redirects and response.redirects[0].status in _PERMANENT
+    moved_to = [*stops, response.final_url][0] if moved else None
+    return replace(_visit(run, capture, outcome, response.status), moved_to=moved_to)
+
+
+def _version(
+    capture: Capture,
+    response: FetchResponse,
+    visit: Visit,
+    kind: Kind,
+    extension: str,
+    digests: Digests | None,
+) -> Version:
+    area = VERSIONS if visit.outcome.healthy else QUARANTINE
+    found = capture.parsed.fields if isinstance(capture.parsed, ParseResult) else {}
+    time = time_after(capture.previous, capture.at)
+    return Version(
+        key=visit.key,
+        path=capture_path(area, visit.key, time, response.sha256, extension),
+        sha256=response.sha256,
+        size=response.size,
+        url=visit.url,
+        final_url=response.final_url,
+        redirects=response.redirects,
+        http_status=response.status,
+        fetched_at=capture.at,
+        headers=response.headers,
+        robots=response.robots,
+        kind=kind,
+        label=visit.label,
+        fields={**capture.target.fields, **found},
+        outcome=visit.outcome,
+        reason=visit.reason,
+        origin="listing" if capture.target.is_record else "fetched",
+        view=capture.target.path,
+        parent=capture.target.parent,
+        digests=digests,
+    )

@@ -1,0 +1,42 @@
+"""A version's fields: those that a model gave, and those that are numbers."""
+
+import json
+from collections.abc import Mapping
+from typing import Any
+
+from webarc_dagster.archive.archive import Archive
+from webarc_dagster.archive.records import Version
+from webarc_dagster.model import Json, Kind, Rules
+from webarc_dagster.parsers.fields.rule import is_for_machines
+from webarc_dagster.parsers.numbers import parse_number
+
+MODEL = "model"
+
+
+def model_answer(archive: Archive, version: Version) -> Mapping[str, Any]:
+    """Answers belong to a text, so a minor version, or a return to an old text, shares one."""
+    memo = archive.memo(MODEL, answer_name(version)) if version.digests else None
+    return memo.data if memo else {}
+
+
+def answer_name(version: Version) -> str:
+    assert version.digests
+    return f"{version.key} {version.digests.gist}"
+
+
+def model_fields(archive: Archive, version: Version) -> Json:
+    return dict(model_answer(archive, version).get("fields", {}))
+
+
+def field_text(value: object) -> str:
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+
+
+def numbers_in(fields: Mapping[str, Any], rules: Rules, kind: Kind) -> dict[str, float]:
+    by_name, numbers = {rule.name: rule for rule in rules.fields}, {}
+    for name, text in fields.items():
+        rule = by_name.get(name)
+        mark, machine = (rule.decimal, is_for_machines(rule, kind)) if rule else (None, False)
+        if isinstance(text, str) and (number := parse_number(text, mark, machine=machine)):
+            numbers[name] = number.value
+    return numbers

@@ -1,0 +1,71 @@
+"""What the journal and the working state say the archive should hold, read despite damage."""
+
+from collections import defaultdict
+from contextlib import suppress
+
+from webarc_dagster.archive import journal
+from webarc_dagster.archive.records import Head, JournalEntry, Version
+from webarc_dagster.archive.stores.base import Store
+from webarc_dagster.archive.working_state import WorkingState
+from webarc_dagster.errors import ArchiveError
+
+SEGMENT = "segment"  # The rows that name the segments which the working state has taken in.
+SET_ASIDE = "visits/damaged"
+
+
+class ExpectedFiles:
+    """Each mapping is by path."""
+
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self.entries: dict[str, JournalEntry] = {}
+        self.sidecar_hashes: defaultdict[str, set[str]] = defaultdict(set)  # By intact segments.
+        self.current: dict[str, Version] = {}
+        self.purged: dict[str, str] = {}  # Gives the key.
+        self.segments: set[str] = set()
+        self.broken_segments: dict[str, bytes] = {}
+        self._expected: set[str] = set()
+        self._read_state()
+        self.read_journal()
+
+    @property
+    def lost_segments(self) -> list[str]:
+        return sorted(self._expected - self.segments)
+
+    def read_journal(self) -> None:
+        """Take in the segments that have not been read yet."""
+        paths = [path for path in journal.segments(self._store) if path not in self.segments]
+        for path, data in zip(paths, self._store.read_many(paths), strict=True):
+            if data is None:
+                continue
+            self.segments.add(path)
+            if not (is_intact := journal.is_intact(path, data)):
+                self.broken_segments[path] = data
+            for _, record in journal.readable(data):
+                if isinstance(record, JournalEntry):
+                    self._note_entry(record, is_intact=is_intact)
+                elif record.removes_files:
+                    self.purged |= dict.fromkeys(record.data.get("versions", ()), record.key)
+                    self._expected -= set(record.data.get("segments", ()))
+
+    def _note_entry(self, entry: JournalEntry, *, is_intact: bool) -> None:
+        if entry.version:
+            self.entries[entry.version] = entry
+            if is_intact and entry.sidecar_sha256:
+                self.sidecar_hashes[entry.version].add(entry.sidecar_sha256)
+
+    def key_of(self, path: str) -> str | None:
+        witness = self.entries.get(path) or self.current.get(path)
+        return witness.key if witness else None
+
+    def _read_state(self) -> None:
+        state = WorkingState(self._store)
+        state.refresh()
+        for key in state.keys("head"):
+            with suppress(ArchiveError):
+                if head := state.get("head", key, Head):
+                    self.current[head.current.path] = head.current
+        for path in state.keys(SEGMENT):
+            with suppress(ArchiveError):
+                if state.get(SEGMENT, path, int):
+                    self._expected.add(path)

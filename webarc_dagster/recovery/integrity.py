@@ -1,0 +1,33 @@
+"""Reads back the versions that a run has stored."""
+
+from webarc_dagster.model import Outcome
+from webarc_dagster.pipeline.run import Run
+from webarc_dagster.recovery.verify import Fault, written_faults
+
+_TABLE = "damaged"
+
+
+def check_run(run: Run) -> tuple[int, list[Fault]]:
+    """How many versions were read, and their faults. A fault is looked for until it is gone."""
+    archive = run.archive
+    suspects = archive.state.get(_TABLE, run.source, list[str]) or []
+    keys = {*suspects, *(it.key for it in (run.targets if _may_have_written(run) else ()))}
+    versions = [
+        version
+        for version in filter(None, map(archive.current, sorted(keys)))
+        if version.fetched_at >= run.started_at or version.key in suspects
+    ]
+    faults = list(written_faults(archive.store, versions))
+    if (damaged := sorted({str(fault.key) for fault in faults})) != suspects:
+        with archive.writing():
+            archive.state.put(_TABLE, run.source, damaged)
+    for fault in faults:
+        run.report.problems.setdefault(str(fault.key), f"{fault.path} is {fault.damage}")
+    return len(versions), faults
+
+
+def _may_have_written(run: Run) -> bool:
+    keeps_all = run.config.archive.keep_every_version
+    return any(
+        it.healthy and (keeps_all or it is not Outcome.UNCHANGED) for it in run.report.outcomes
+    )

@@ -1,0 +1,155 @@
+"""Mends an archive's own files, before anything opens it."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
+from functools import cache, partial
+from pathlib import Path
+
+from webarc_dagster.archive import journal
+from webarc_dagster.archive.archive import Archive
+from webarc_dagster.archive.format_file import write_format_file
+from webarc_dagster.archive.layout import FORMAT, FORMAT_FILE, JOURNAL, QUARANTINE, SIDECAR
+from webarc_dagster.archive.rebuild import read_head
+from webarc_dagster.archive.records import WRITE_OFF, Memo
+from webarc_dagster.archive.stores.base import Store
+from webarc_dagster.citations import git_log
+from webarc_dagster.clock import now
+from webarc_dagster.errors import ArchiveError, ConfigError, UsageError
+from webarc_dagster.model import FetchFailure
+from webarc_dagster.net.memento import Get
+from webarc_dagster.pipeline.fetch.pauses import HostPauses
+from webarc_dagster.recovery.expected_files import SEGMENT
+from webarc_dagster.recovery.file_repair import FileRepairer, Repair, set_aside
+from webarc_dagster.recovery.verify import ArchiveAudit, Fault, faults_on_opening
+from webarc_dagster.runs import lifecycle
+from webarc_dagster.urls import HIDDEN, redact
+from webarc_dagster.workspace.workspace import Workspace
+
+
+def repair_archive(
+    workspace: Workspace, *, apply: bool, offline: bool, write_off: bool
+) -> list[Repair]:
+    store = workspace.store
+    audit = ArchiveAudit(store)
+    opening = list(faults_on_opening(store, audit))
+    if apply and (opening or audit.faults):
+        _make_openable(workspace, opening)
+    with source_fetchers(workspace) as fetcher_for:
+        live = None if offline else partial(_live_page, workspace, fetcher_for)
+        repairs = partial(
+            FileRepairer, store, apply=apply, live=live, in_git=partial(_in_git, workspace)
+        )
+        remedies = list(repairs(audit).repairs(audit.faults))
+        if apply and any(fault.path.startswith(JOURNAL) for fault in audit.faults):
+            # A segment that has come back may name versions which nothing else missed.
+            seen, audit = {fault.path for fault in audit.faults}, ArchiveAudit(store)
+            remedies += repairs(audit).repairs(it for it in audit.faults if it.path not in seen)
+    if write_off:
+        remedies = _written_off(store, remedies, apply=apply)
+    if apply and remedies:
+        # An archive that is still too damaged to open is reported by the caller.
+        with suppress(ArchiveError), workspace.archive.writing():
+            _take_in(workspace.archive, [it.fault for it in remedies if it.is_fixed])
+    return [*(Repair(it, "write it afresh", is_fixed=True) for it in opening), *remedies]
+
+
+@contextmanager
+def source_fetchers(workspace: Workspace) -> Iterator[Callable[[str], Get]]:
+    """Gives each source's door, which is opened when it is first wanted."""
+    with ExitStack() as stack:
+
+        @cache
+        def pauses() -> dict[str, float]:
+            try:
+                kept = HostPauses(workspace.archive)
+            except ArchiveError:
+                return {}
+            stack.callback(kept.save)
+            return kept.until
+
+        @cache
+        def door_for(source: str) -> Get:
+            from webarc_dagster.net.blocking import blocking_get
+
+            return stack.enter_context(
+                blocking_get(lifecycle.config_for(workspace, source), pauses())
+            )
+
+        yield door_for
+
+
+def _take_in(archive: Archive, cured: Sequence[Fault]) -> None:
+    store = archive.store
+    for key in {fault.key for fault in cured if fault.key}:
+        with suppress(ArchiveError):  # Another of its sidecars may be beyond repair.
+            archive.state.put("head", key, read_head(store, archive.version_paths(key), None, {}))
+    present = set(journal.segments(store))
+    for fault in cured:
+        if fault.path.startswith(JOURNAL) and fault.path not in present:
+            archive.state.put(SEGMENT, fault.path, None)
+
+
+def _in_git(workspace: Workspace, path: str) -> bytes | None:
+    if workspace.config.archive.backend != "git":
+        return None
+    return git_log.blob(Path(workspace.store.location), f"HEAD:./{path}") or None
+
+
+def _make_openable(workspace: Workspace, opening: Sequence[Fault]) -> None:
+    store = workspace.store
+    if any(fault.part == "format" for fault in opening):
+        try:
+            with store.lock():
+                write_format_file(store)
+        except ArchiveError as error:
+            cure = f'write {{"format": {FORMAT}}} into {FORMAT_FILE}, and recover again'
+            raise ConfigError(f"{error}; {cure}") from error
+    store.prepare()
+    if broken := [fault.path for fault in opening if fault.part == "state"]:
+        with store.lock():
+            store.delete(it for path in broken for it in store.paths(path) or [path])
+        vars(workspace).pop("archive", None)  # It holds the rows that were just deleted.
+
+
+def _live_page(
+    workspace: Workspace, fetcher_for: Callable[[str], Get], key: str, url: str
+) -> bytes | None:
+    source = key.partition(":")[0]
+    if source not in workspace.catalog.sources:
+        return None
+    if HIDDEN in url:
+        with suppress(UsageError, ArchiveError):
+            listed = workspace.catalog.targets(source, [key])
+            url = next((it.url for it in listed if redact(it.url) == url), url)
+    reply = fetcher_for(source)(url)
+    if isinstance(reply, FetchFailure):
+        return None
+    with reply.body:
+        return reply.body.read()
+
+
+def _written_off(store: Store, repairs: list[Repair], *, apply: bool) -> list[Repair]:
+    """Captures that nothing can restore leave the truth, and the journal says so."""
+    lost: defaultdict[str, set[str]] = defaultdict(set)
+    result = []
+    for it in repairs:
+        fault = it.fault
+        if it.is_fixed or fault.part not in ("body", "sidecar") or fault.damage == "unpurged":
+            result.append(it)
+        else:
+            lost[fault.key or ""].add(fault.path.removesuffix(SIDECAR))
+            result.append(Repair(fault, f"write it off ({it.action})", is_fixed=True))
+    if apply and lost:
+        files = [it + end for end in (SIDECAR, "") for paths in lost.values() for it in paths]
+        memos = [
+            Memo(WRITE_OFF, key, key, now(), {"versions": versions, "reason": "beyond repair"})
+            for key, paths in lost.items()
+            if key and (versions := sorted(it for it in paths if not it.startswith(QUARANTINE)))
+        ]
+        with store.lock():
+            for path in files:
+                set_aside(store, path)
+            store.delete(files)
+            journal.append(store, memos)
+    return result

@@ -1,0 +1,1 @@
+"""Plans, starts and finishes a run, with or without Dagster."""

@@ -1,0 +1,72 @@
+"""What the index should hold for a target, read from an archive that is never written to."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from hashlib import sha256
+
+from pydantic_core import from_json
+
+from webarc_dagster.archive.archive import Archive
+from webarc_dagster.archive.records import Version, View
+from webarc_dagster.errors import ArchiveError, NotArchivedError
+from webarc_dagster.model import Json, Stage, Target
+from webarc_dagster.pipeline.origins import caveat
+from webarc_dagster.pipeline.run import in_batches
+from webarc_dagster.pipeline.texts import Texts
+from webarc_dagster.search.index import Update
+from webarc_dagster.urls import redact
+
+_PARSED_AHEAD = 64
+
+
+def stamp_of(archive: Archive, version: Version) -> str:
+    """The hash of the version's chunks; its own, if they are not published."""
+    view = _chunk_view(archive, version)
+    return view.sha256 if view else version.sha256
+
+
+def updates_for(archive: Archive, texts: Texts, targets: Sequence[Target]) -> Iterator[Update]:
+    """A target whose stored bytes cannot be had is left out."""
+    current = [(it, version) for it in targets if (version := archive.current(it.key))]
+    views = {it.key: view for it, version in current if (view := _chunk_view(archive, version))}
+    files = archive.store.read_many(view.path for view in views.values())
+    caveats, done = {it.key: caveat(version) for it, version in current}, set()
+    for (key, view), lines in zip(views.items(), files, strict=True):
+        if lines is not None and sha256(lines).hexdigest() == view.sha256:
+            done.add(key)
+            yield Update(key, view.sha256, map(from_json, lines.splitlines()), caveats[key])
+    rest = (it for it in current if it[0].key not in done)
+    for batch in in_batches(rest, lambda it: it[1].size, _PARSED_AHEAD, most_bytes=16_000_000):
+        for target, version in batch:
+            with suppress(ArchiveError):
+                texts.examine(version, target.rules)
+        for target, version in batch:
+            with suppress(ArchiveError):
+                chunks = _made_afresh(texts, target, version)
+                yield Update(target.key, stamp_of(archive, version), chunks, caveats[target.key])
+
+
+def _chunk_view(archive: Archive, version: Version) -> View | None:
+    view = archive.views.get(Stage.CHUNKS, version.key)
+    return view if view and view.facts["version"] == version.path else None
+
+
+def _made_afresh(texts: Texts, target: Target, version: Version) -> list[Json]:
+    from webarc_dagster.parsers.chunks import split  # Slow to import, and rarely needed.
+
+    try:
+        reading = texts.extraction(version, target.rules)
+    except NotArchivedError:
+        return []
+    origin = {
+        "key": target.key,
+        "url": version.url,
+        "title": reading.title or redact(target.title),
+        "label": redact(target.title),
+        "sha256": version.sha256,
+        "fetched_at": version.fetched_at,
+    }
+    return [
+        origin | {"number": number, "heading": it.heading, "page": it.page, "text": it.text}
+        for number, it in enumerate(split(reading.text, version.kind), 1)
+    ]

@@ -1,0 +1,55 @@
+"""Helper processes that answer over pipes. Each runs the `serve` function of one module."""
+
+import os
+import subprocess
+import sys
+from contextlib import suppress
+from importlib import import_module
+
+from webarc_dagster.memory import tune_garbage_collector
+
+Process = subprocess.Popen[bytes]
+
+MIN_TARGETS_FOR_DOWNLOAD_PROCESS = 200  # Targets. Fewer are fetched in a thread.
+_PIPE_BYTES = 1024 * 1024  # A page then passes in one piece.
+_waiting: dict[str, Process] = {}
+
+
+def command(module: str, *arguments: str) -> list[str]:
+    return [sys.executable, "-P", "-m", "webarc_dagster.subprocesses", module, *arguments]
+
+
+def warm_up(module: str) -> None:
+    """Let the next `start` find its child loaded. One that is never used ends with this process."""
+    _waiting[module] = start(module)
+
+
+def start(module: str, *arguments: str) -> Process:
+    if module in _waiting:
+        return _waiting.pop(module)
+    child = subprocess.Popen(
+        command(module, *arguments),
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.DEVNULL,
+        process_group=0,  # Else Ctrl-C would look like a child's own failure.
+    )
+    if sys.platform == "linux":
+        import fcntl
+
+        for pipe in filter(None, (child.stdin, child.stdout)):
+            with suppress(PermissionError):  # Each user has a quota.
+                fcntl.fcntl(pipe, fcntl.F_SETPIPE_SZ, _PIPE_BYTES)
+    return child
+
+
+def terminate(child: Process) -> None:
+    with suppress(OSError), child:
+        child.kill()
+
+
+if __name__ == "__main__":
+    tune_garbage_collector()
+    with os.fdopen(os.dup(1), "wb") as answers:
+        os.dup2(2, 1)  # A library that prints must not corrupt the answers.
+        import_module(sys.argv[1]).serve(answers, *sys.argv[2:])

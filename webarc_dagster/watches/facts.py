@@ -1,0 +1,58 @@
+"""`store_as = "fact"`: the fields as a time series, one JSON line each time they differ."""
+
+import json
+
+from webarc_dagster.archive.archive import Archive
+from webarc_dagster.archive.layout import key_name
+from webarc_dagster.archive.records import View
+from webarc_dagster.archive.views import PendingView
+from webarc_dagster.model import Json, Target
+from webarc_dagster.pipeline.publishing import view_of
+from webarc_dagster.pipeline.run import Run
+from webarc_dagster.pipeline.workers.jobs import recipe
+from webarc_dagster.watches.revisions import Revision, revisions_after
+
+_TABLE = "facts"
+
+
+def write_facts(run: Run, target: Target, answered: Revision | None) -> None:
+    views, current = run.archive.views, run.archive.current(target.key)
+    if current is None:
+        return
+    path = f"derived/{target.source}/facts/{key_name(target.key)}.jsonl"
+    basis = recipe(target.rules)
+    view = None if run.force else views.fresh(_TABLE, target.key, path, basis)
+    if view and answered and answered.version.path <= view.facts["version"]:
+        view = None  # An answer that came late belongs to a line that is already written.
+    if view and view.facts["version"] == current.path:
+        return
+    lines, start = _written(run.archive, view)
+    last = json.loads(lines[-1])["fields"] if lines else None
+    for revision in revisions_after(run, target, start):
+        if (fields := revision.fields()) and fields != last:
+            origin = {"key": target.key, "at": revision.version.fetched_at}
+            values = {
+                "fields": fields,
+                "numbers": revision.numbers(),
+                "sha256": revision.version.sha256,
+            }
+            lines.append(json.dumps(origin | values).encode() + b"\n")
+            last = fields
+    content = b"".join(lines)
+    view = view_of(path, basis, content, {"version": current.path, "recipe": basis})
+    with run.archive.writing():
+        views.publish(_TABLE, [PendingView(target.key, view, content)])
+
+
+def read_facts(archive: Archive, key: str, most: int) -> list[Json]:
+    """The newest ones, oldest first."""
+    lines, _ = _written(archive, archive.views.get(_TABLE, key))
+    return list(map(json.loads, lines[-most:]))
+
+
+def _written(archive: Archive, view: View | None) -> tuple[list[bytes], str]:
+    """The lines so far, and the version that they reach."""
+    content = archive.views.read(view) if view else None
+    return (
+        (content.splitlines(keepends=True), view.facts["version"]) if view and content else ([], "")
+    )

@@ -1,0 +1,54 @@
+"""The last part of a watch's run. A failure here is reported, and costs no capture."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from webarc_dagster.config import Config
+from webarc_dagster.errors import WebarcError
+from webarc_dagster.model import Stage, Target
+from webarc_dagster.pipeline.due import DELIVERY
+from webarc_dagster.pipeline.run import Run
+from webarc_dagster.watches.facts import write_facts
+from webarc_dagster.watches.model_answers import query_model
+from webarc_dagster.watches.notes import write_notes
+
+
+def check_destinations(config: Config) -> None:
+    if notifying := [watch for watch in config.watch if watch.notify]:
+        from webarc_dagster.watches.notifier import destinations  # Apprise loads slowly.
+
+        for watch in notifying:
+            destinations(watch)
+
+
+def follow_up(run: Run) -> None:
+    watches = {watch.name: watch for watch in run.config.watch}
+    online = Stage.RAW in run.stages and not run.offline
+    for target in run.targets:
+        watch, answered = watches[target.key.partition(":")[2]], None
+        if watch.llm and online:
+            with _reported(run, target):
+                answered = query_model(run, target, watch.llm)
+        for kind, write in (("note", write_notes), ("fact", write_facts)):
+            if kind in watch.store_as and (Stage.TEXT in run.stages or answered):
+                with _reported(run, target):
+                    write(run, target, answered)
+        if online and (watch.notify or _had_destinations(run, target)):
+            from webarc_dagster.watches.reminders import remind
+
+            with _reported(run, target):
+                remind(run, target, watch)
+
+
+def _had_destinations(run: Run, target: Target) -> bool:
+    """What a removed one is owed must be dropped, or its retries would go on for ever."""
+    delivery = run.archive.memo(DELIVERY, target.key)
+    return bool(delivery and delivery.data["told"])
+
+
+@contextmanager
+def _reported(run: Run, target: Target) -> Iterator[None]:
+    try:
+        yield
+    except WebarcError as error:
+        run.report.problems.setdefault(target.key, str(error))

@@ -1,0 +1,35 @@
+"""Asks the model about a watch's newest text, once."""
+
+from dataclasses import asdict
+
+from webarc_dagster.archive.records import Memo, Version
+from webarc_dagster.clock import now
+from webarc_dagster.config import ModelTask
+from webarc_dagster.model import Target
+from webarc_dagster.pipeline.diff import unified
+from webarc_dagster.pipeline.field_values import MODEL, answer_name, model_answer
+from webarc_dagster.pipeline.run import Run
+from webarc_dagster.watches.revisions import Revision, latest_revision
+
+
+def query_model(run: Run, target: Target, task: ModelTask) -> Revision | None:
+    """Returns the step that now has an answer, if the model had to be asked."""
+    if not _is_open(run, run.archive.current(target.key)):
+        return None
+    revision = latest_revision(run, target)
+    if not revision or not _is_open(run, revision.version):
+        return None
+    from webarc_dagster.watches.llm import ask_model
+
+    assert run.config.llm
+    text = run.texts.text(revision.version, target.rules)
+    answer = ask_model(run.config.llm, task, text, unified(revision.hunks()) or None)
+    data = {**asdict(answer), "model": run.config.llm.model, "version": revision.version.path}
+    run.archive.add_memo(Memo(MODEL, target.key, answer_name(revision.version), now(), data))
+    return revision
+
+
+def _is_open(run: Run, version: Version | None) -> bool:
+    if not version or not version.digests:
+        return False
+    return run.force or not model_answer(run.archive, version)

@@ -1,0 +1,72 @@
+"""`store_as = "note"`: a dated Markdown note for each change."""
+
+from dataclasses import dataclass
+
+from webarc_dagster.archive.layout import key_name
+from webarc_dagster.clock import short_time
+from webarc_dagster.model import Target
+from webarc_dagster.pipeline.diff import unified
+from webarc_dagster.pipeline.field_values import field_text
+from webarc_dagster.pipeline.run import Run
+from webarc_dagster.printable import fenced
+from webarc_dagster.watches.revisions import Revision, revisions_after
+
+
+@dataclass(frozen=True, slots=True)
+class _Progress:
+    version: str = ""
+    notes: int = 0
+
+
+def write_notes(run: Run, target: Target, answered: Revision | None) -> None:
+    archive, current = run.archive, run.archive.current(target.key)
+    if current is None:
+        return
+    present = set(archive.store.paths(_folder(target)))
+    known = archive.state.get("notes", target.key, _Progress) or _Progress()
+    start = known.version if known.notes == len(present) and not run.force else ""
+    revisions = [
+        it for it in revisions_after(run, target, start) if run.force or _path(it) not in present
+    ]
+    if answered:
+        revisions.append(answered)
+    notes = {
+        _path(revision): _note(revision).encode() for revision in revisions if revision.path_before
+    }
+    progress = _Progress(current.path, len(present | set(notes)))
+    if notes or progress != known:
+        with archive.writing():
+            archive.store.write(notes)
+            archive.state.put("notes", target.key, progress)
+
+
+def _folder(target: Target) -> str:
+    return f"derived/{target.source}/notes/{key_name(target.key)}"
+
+
+def _path(revision: Revision) -> str:
+    taken = revision.version.path.rpartition("/")[2].partition("-")[0]
+    return f"{_folder(revision.target)}/{taken[:4]}-{taken[4:6]}-{taken[6:]}.md"
+
+
+def _note(revision: Revision) -> str:
+    """Whatever came from the page or the model is inside a fence, where it stays text."""
+    version = revision.version
+    parts = [
+        f"# {revision.target.key} changed on {short_time(version.fetched_at)} UTC",
+        fenced(f"url: {version.url}\nsha256: {version.sha256}\nversion: {version.path}"),
+    ]
+    if revision.summary:
+        parts += ["## Summary, by a model", fenced(revision.summary)]
+    if moves := field_changes(revision):
+        parts += ["## Fields", fenced(moves)]
+    return "\n\n".join([*parts, "## Difference", fenced(unified(revision.hunks()), "diff")]) + "\n"
+
+
+def field_changes(revision: Revision) -> str:
+    return "\n".join(
+        f"{name}: {field_text(old)} → {field_text(new)}"
+        if revision.path_before
+        else f"{name}: {field_text(new)}"
+        for name, (old, new) in revision.moves().items()
+    )

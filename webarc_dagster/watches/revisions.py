@@ -1,0 +1,76 @@
+"""The versions of a watch that are news: its first, and each change."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import lru_cache
+
+from webarc_dagster.archive.archive import Archive
+from webarc_dagster.archive.records import Version
+from webarc_dagster.model import Json, Outcome, Target
+from webarc_dagster.pipeline.changes import compare
+from webarc_dagster.pipeline.diff import Hunk
+from webarc_dagster.pipeline.field_values import model_answer, model_fields, numbers_in
+from webarc_dagster.pipeline.run import Run
+
+
+@dataclass(frozen=True, slots=True)
+class Revision:
+    run: Run
+    target: Target
+    version: Version
+    path_before: str | None
+
+    @property
+    def before(self) -> Version | None:
+        return self.run.archive.version_at(self.path_before) if self.path_before else None
+
+    @property
+    def summary(self) -> str | None:
+        """A summary tells of one change, and does not hold for a later return to its text."""
+        answer = model_answer(self.run.archive, self.version)
+        return answer.get("summary") if answer.get("version") == self.version.path else None
+
+    def fields(self, version: Version | None = None) -> Json:
+        version = version or self.version
+        found = self.run.texts.fields(version, self.target.rules)
+        return {**found, **model_fields(self.run.archive, version)}
+
+    def numbers(self) -> dict[str, float]:
+        return numbers_in(self.fields(), self.target.rules, self.version.kind)
+
+    def moves(self) -> dict[str, tuple[object, object]]:
+        """Each field that differs from the version before, with its old and new value."""
+        old = self.fields(before) if (before := self.before) else {}
+        return {k: (old.get(k), new) for k, new in self.fields().items() if old.get(k) != new}
+
+    def hunks(self) -> list[Hunk]:
+        before = self.before
+        return (
+            compare(self.run.texts, before, self.version, self.target.rules).hunks if before else []
+        )
+
+
+def revisions_after(run: Run, target: Target, path: str) -> Iterator[Revision]:
+    """Oldest first, from the version after the one at `path`; all if that is empty."""
+    current = run.archive.current(target.key)
+    if current is None or current.path <= path:
+        return
+    paths = _paths_up_to(run.archive, target.key, current.path)
+    for before, this in zip([None, *paths], paths, strict=False):
+        if path < this:
+            version = run.archive.version_at(this)
+            if version.outcome in (Outcome.NEW, Outcome.CHANGED):
+                yield Revision(run, target, version, before)
+
+
+@lru_cache(maxsize=1)
+def _paths_up_to(archive: Archive, key: str, last: str) -> list[str]:
+    """Notes, facts and reminders ask in turn, and share one listing of a long history."""
+    return [path for path in archive.version_paths(key) if path <= last]
+
+
+def latest_revision(run: Run, target: Target) -> Revision | None:
+    for _, old, new in run.archive.version_pairs(target.key):
+        if new.outcome is Outcome.CHANGED:
+            return Revision(run, target, new, old.path)
+    return next(revisions_after(run, target, ""), None)

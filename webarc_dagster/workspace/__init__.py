@@ -1,0 +1,1 @@
+"""A project's folder: its configuration, its sources and its archive."""

@@ -1,0 +1,262 @@
+"""A project's sources, what each lists, and which targets a typed name means."""
+
+from collections.abc import Callable, Collection, Iterator, Sequence
+from dataclasses import replace
+from hashlib import sha256
+from pathlib import Path
+from typing import Any
+from urllib.parse import urlsplit
+
+from webarc_dagster.archive.archive import Archive
+from webarc_dagster.config import CONFIG_FILE, Config
+from webarc_dagster.config.values import Scheduled
+from webarc_dagster.errors import ConfigError, UsageError
+from webarc_dagster.mapping.tags import bare_tag, canonical_key
+from webarc_dagster.model import (
+    BUILT_IN_SOURCES,
+    FOLLOW,
+    READ,
+    WATCH,
+    WEB,
+    Listing,
+    Rules,
+    Schedule,
+    Target,
+)
+from webarc_dagster.pipeline import listings, web_index
+from webarc_dagster.pipeline.due import DUE_NOW, retry_at, tick_after
+from webarc_dagster.sources.adapter import Adapter
+from webarc_dagster.sources.mapping import list_targets
+from webarc_dagster.sources.read import read_target
+from webarc_dagster.sources.watch import list_watches
+from webarc_dagster.workspace.adapters import adapter_sources, follow_options, listing_problems
+
+REQUEST = "request"  # The memo that holds the selector of a page that was saved on demand.
+
+
+class Catalog:
+    def __init__(self, root: Path, config: Config, archive: Callable[[], Archive]) -> None:
+        self._root = root
+        self._config = config
+        self._archive = archive
+        self._listings: dict[str, Listing] = {}
+        self._ignored = {name: host.ignore for name, host in config.hosts.items() if host.ignore}
+        self._adapters: dict[str, Adapter[Any]] = {}
+        self.discovered = adapter_sources(config)
+        self.sources: tuple[str, ...] = (*BUILT_IN_SOURCES, *self.discovered)
+
+    def listing(self, source: str) -> Listing:
+        if source not in self._listings:
+            if source in self.discovered:
+                return self.take_listing(source, listings.load(self._archive(), source))
+            listing = self._list(source)
+            if self._ignored:
+                listing = replace(
+                    listing, targets=tuple(map(self.with_host_rules, listing.targets))
+                )
+            self._listings[source] = listing
+        return self._listings[source]
+
+    def schedules(self, source: str) -> list[Schedule]:
+        """From the configuration alone."""
+        every: dict[str, Sequence[Scheduled]] = {
+            WEB: [self._config.mapping],
+            WATCH: self._config.watch,
+        }
+        every |= {name: [settings] for name, settings in self.discovered.items()}
+        return sorted(
+            {table.cron_schedule for table in every.get(source, ()) if table.cron_schedule}
+        )
+
+    def take_listing(self, source: str, targets: Sequence[Target]) -> Listing:
+        last = listings.last_discovery(self._archive(), source)
+        problems = listing_problems(source, last.problems if last else ())
+        self._listings[source] = Listing(tuple(map(self.completed, targets)), problems)
+        return self._listings[source]
+
+    def completed(self, target: Target) -> Target:
+        """A discovered target, with what the configuration and the adapter add today."""
+        settings, adapter = self.discovered[target.source], type(self.adapter(target.source))
+        has_own = adapter.extract is not Adapter.extract and not target.is_record
+        extractor = f"{adapter.__module__}:{adapter.__qualname__}", adapter.extract_version
+        rest = target.recheck_after if settings.recheck_after is None else settings.recheck_after
+        rules = Rules(ignore=settings.ignore, extractor=extractor if has_own else None)
+        return self.with_host_rules(
+            replace(target, rules=rules, schedule=settings.cron_schedule, recheck_after=rest)
+        )
+
+    def adapter(self, source: str) -> Adapter[Any]:
+        if source not in self._adapters:
+            from webarc_dagster.sources.registry import load_adapter
+
+            settings = self.discovered[source]
+            if source == FOLLOW:
+                options = follow_options(self._config, self.listing(WEB))
+                settings = settings.model_copy(update={"options": options})
+            self._adapters[source] = load_adapter(self._root, settings)
+        return self._adapters[source]
+
+    def settings_hash(self, source: str) -> str:
+        options = self.adapter(source).options.model_dump_json(
+            exclude={"known"} if source == FOLLOW else None
+        )
+        return sha256(f"{self.discovered[source].adapter} {options}".encode()).hexdigest()[:12]
+
+    def discovery_due_at(self, source: str) -> str | None:
+        """When a scheduled source should list itself again."""
+        settings = self.discovered.get(source)
+        if not settings or not settings.cron_schedule:
+            return None
+        last = listings.last_discovery(self._archive(), source)
+        if not last or last.settings != self.settings_hash(source):
+            return DUE_NOW
+        tick = tick_after(settings.cron_schedule, last.at)
+        return min(tick, retry_at(last.at, last.failures)) if last.failures else tick
+
+    def forget(self, source: str) -> None:
+        self._listings.pop(source, None)
+
+    def targets(self, source: str, keys: Collection[str] | None) -> tuple[Target, ...]:
+        """The listed targets with these keys, or all of them."""
+        listed = self.listing(source).targets
+        wanted = set(keys or ())
+        return listed if keys is None else tuple(it for it in listed if it.key in wanted)
+
+    def select(self, names: Sequence[str]) -> dict[str, list[str] | None]:
+        """For each source that the names touch: its listed keys, or None for the whole source."""
+        selection: dict[str, list[str] | None] = {}
+        listed: dict[str, set[str]] = {}
+        for name in map(self._spelled, names or self.sources):
+            source, is_key, _ = name.partition(":")
+            if not is_key:
+                selection[source] = None
+                continue
+            if source not in listed:
+                listed[source] = {target.key for target in self.listing(source).targets}
+            if name not in listed[source]:
+                raise self._unlisted(name)
+            if (keys := selection.setdefault(source, [])) is not None:
+                keys.append(name)
+        return selection
+
+    def resolve(
+        self, names: Sequence[str], *, retired: bool = False
+    ) -> Iterator[tuple[Target, bool]]:
+        """The named targets, each with whether it is retired. A key finds a retired one too."""
+        for name in dict.fromkeys(map(self._spelled, names or self.sources)):
+            source, is_key, _ = name.partition(":")
+            listed = self.targets(source, [name] if is_key else None)
+            yield from ((target, False) for target in listed)
+            if is_key and not listed:
+                yield self._retired(name), True
+            elif retired and not is_key:
+                keys = set(self._archive().visited_keys(source)) - {it.key for it in listed}
+                yield from ((self._retired(key), True) for key in sorted(keys))
+
+    def known_key(self, name: str) -> str:
+        """The key as it is stored, whether it is listed now or only in the archive."""
+        key = self._spelled(name)
+        if ":" not in key:
+            raise UsageError(f"{key} is a source; name one of its targets, as `webarc status` does")
+        if not self._archive().visit(key):
+            self.select([key])
+        return key
+
+    def rules(self, key: str) -> Rules:
+        source = key.partition(":")[0]
+        # An entry of the mapping has no rules of its own, so the mapping need not be read.
+        listed = self.targets(source, [key]) if source != WEB else ()
+        return (listed[0] if listed else self._retired(key)).rules
+
+    def remaining_keys(self, key: str) -> list[str]:
+        """The further keys of an entry whose bare tag has lost its URL."""
+        if not key.startswith(f"{WEB}:") or not self._archive().state.keys("visit", f"{key}."):
+            return []
+        keys = [it.key for it in self.listing(WEB).targets if bare_tag(it.key) == key]
+        return [] if key in keys else keys
+
+    def _spelled(self, name: str) -> str:
+        name = canonical_key(name) or name
+        if name not in self.sources and any(watch.name == name for watch in self._config.watch):
+            return f"{WATCH}:{name}"
+        if name.partition(":")[0] not in self.sources:
+            sources = ", ".join(self.sources)
+            raise UsageError(f"{name!r} is neither a key such as web:001 nor a source ({sources})")
+        return name
+
+    def _unlisted(self, key: str) -> UsageError:
+        for problem in self.listing(key.partition(":")[0]).problems:
+            if problem.tag == key:
+                return UsageError(str(problem))
+        if heirs := self.remaining_keys(key):
+            return UsageError(f"{key}'s first URL was removed; the entry is now {', '.join(heirs)}")
+        if self._archive().visit(key):
+            return UsageError(f"{key} is no longer listed; `webarc history {key}` shows its past")
+        return UsageError(f"there is no target {key}; `webarc status` lists them")
+
+    def _retired(self, key: str) -> Target:
+        visit = self._archive().visit(key)
+        if visit is None:
+            raise self._unlisted(key)
+        return self.with_host_rules(Target(key, visit.url, visit.label))
+
+    def with_host_rules(self, target: Target) -> Target:
+        if not self._ignored:
+            return target
+        from webarc_dagster.net.location import host_of
+
+        host = host_of(target.url)
+        port = urlsplit(target.url).netloc.rpartition(":")[2] if host else ""
+        ignore = self._ignored.get(host, ()) + self._ignored.get(f"{host}:{port}", ())
+        return replace(target, rules=replace(target.rules, ignore=target.rules.ignore + ignore))
+
+    def _list(self, source: str) -> Listing:
+        if source == WATCH:
+            return list_watches(self._config.watch)
+        return self._list_mapping() if source == WEB else self._list_saved()
+
+    def _list_saved(self) -> Listing:
+        archive = self._archive()
+        requests = ((key, archive.memo(REQUEST, key)) for key in sorted(archive.visited_keys(READ)))
+        return Listing(
+            tuple(
+                read_target(memo.data["url"], memo.data["selector"], key)
+                for key, memo in requests
+                if memo and archive.head(key)
+            )
+        )
+
+    def _list_mapping(self) -> Listing:
+        settings = self._config.mapping
+        files = (self._root / name for name in (settings.file, settings.index))
+        if "file" not in settings.model_fields_set and not any(map(Path.exists, files)):
+            # A machine that has only the archive can still read and search it.
+            return Listing(tuple(listings.load(self._archive(), WEB)))
+        self.require_mapping()
+        return list_targets(self._root, settings, self.known_urls, self._had_sub_keys)
+
+    def require_mapping(self) -> None:
+        settings = self._config.mapping
+        if not (self._root / settings.file).exists() and (
+            "file" in settings.model_fields_set or self._archive().visited_keys(WEB)
+        ):
+            raise ConfigError(
+                f"the mapping {settings.file} is missing; restore it, or set [mapping] file in "
+                f"{CONFIG_FILE}"
+            )
+
+    def _had_sub_keys(self) -> bool:
+        in_index = web_index.has_sub_keys(self._root / self._config.mapping.index)
+        return in_index or any("." in key for key in self._archive().visited_keys(WEB))
+
+    def known_urls(self) -> dict[str, str]:
+        """The last URL of every web key. The index is quicker to read, and a fresh clone has it."""
+        index = web_index.read(self._root / self._config.mapping.index)
+        known = {key: entry["url"] for key, entry in index.items()}
+        archive = self._archive()
+        visited = archive.visited_keys(WEB)
+        several = {bare_tag(key) for key in visited if "." in key}
+        for key in visited:
+            if (key not in known or bare_tag(key) in several) and (visit := archive.visit(key)):
+                known[key] = visit.url
+        return known

@@ -1,0 +1,108 @@
+import subprocess
+import sys
+from collections import Counter
+
+import pytest
+
+from webarc_dagster.archive.stores.s3 import transport
+from webarc_dagster.defs.resources import with_dagster_aws
+from webarc_dagster.errors import ArchiveError, ConfigError
+from webarc_dagster_tests.support.loopback import Page
+from webarc_dagster_tests.support.machines import BUCKET, Machine, table
+from webarc_dagster_tests.support.project import article
+
+
+@pytest.fixture
+def machine(tmp_path, bucket, monkeypatch):
+    monkeypatch.setattr(transport, "_FIRST_PAUSE", 0)
+    return Machine(tmp_path / "project", table("s3", None, bucket.endpoint))
+
+
+def test_no_request_is_made_for_a_target_with_no_news(machine, bucket, site):
+    wall = Page("<title>Just a moment...</title>Checking your browser")
+    pages = [site.serve(f"/{n}", article(f"Page {n}")) for n in range(30)]
+    machine.map(*pages, site.serve("/wall", wall))
+    machine.fetch()
+    assert not [key for method, key in bucket.requests if method == "GET" and "/derived/" in key]
+    site.serve("/0", article("Page 0", head="<script>nonce = 1</script>"))
+    project = machine.project
+    bucket.requests.clear()
+    assert project.fetch()["web"].outcomes == {"unchanged": 30, "blocked": 1}
+    assert not [key for _, key in bucket.requests if "/web/0" in key]
+    assert len(bucket.requests) < 30
+
+
+def test_long_listings_are_paged(machine, bucket):
+    files, bucket.page = {f"raw/web/{n:02}": b"%d" % n for n in range(25)}, 4
+    machine.project.store.write(files)
+    store = machine.project.store
+    assert store.paths("raw") == list(files)
+    bucket.requests.clear()
+    assert len({store.fingerprint(path) for path in reversed(files)} - {None}) == 25
+    assert store.fingerprint("raw/web/00-missing") is None
+    assert len(bucket.requests) <= 2 * 7
+
+
+@pytest.mark.parametrize("fault", ["503", "hang up", "hang up after"])
+def test_a_passing_fault_is_retried_and_a_lasting_one_reported(machine, bucket, fault):
+    store, tries = machine.project.store, Counter()
+    store.prepare()
+
+    def twice(*request):
+        tries[request] += 1
+        return fault if tries[request] <= 2 else None
+
+    bucket.fault = twice
+    store.write({"raw/a": b"one"})
+    assert (store.read("raw/a"), store.paths("raw")) == (b"one", ["raw/a"])
+    bucket.fault = lambda *_: fault
+    with pytest.raises(ArchiveError, match=f"s3://{BUCKET}/"):
+        store.read("raw/a")
+
+
+def test_a_refusal_is_never_taken_for_a_missing_file(machine, bucket):
+    store = machine.project.store
+    store.prepare()
+    bucket.fault = lambda *_: "403"
+    with pytest.raises(ArchiveError, match="AccessDenied"):
+        store.read("raw/a")
+
+
+def test_a_wrong_bucket_and_missing_credentials_are_named(machine, endpoint, monkeypatch):
+    machine.table = table("s3", None, endpoint).replace(BUCKET, "not-there")
+    machine.configure("")
+    with pytest.raises(ConfigError, match="NoSuchBucket"):
+        machine.project.store.prepare()
+    monkeypatch.delenv("AWS_ACCESS_KEY_ID")
+    with pytest.raises(ConfigError, match="needs credentials"):
+        machine.project.store.prepare()
+
+
+@pytest.mark.parametrize(
+    ("settings", "complaint"),
+    [
+        ('backend = "s3"', "needs a url"),
+        ('url = "s3://bucket"', 'needs backend = "s3"'),
+        ('backend = "s3"\nurl = "https://bucket.example"', "s3://bucket/folder"),
+        ('backend = "s3"\nurl = "s3://bucket"\nendpoint = "http://a:b@127.0.0.1"', "credentials"),
+        ('path = "s3://bucket"', "for a bucket"),
+    ],
+)
+def test_settings_that_do_not_fit_are_refused(workspace, settings, complaint):
+    workspace.configure(f"[archive]\n{settings}")
+    assert complaint in workspace.run("status", status=2).output
+
+
+def test_dagster_gets_its_client_from_dagster_aws_and_a_reader_loads_neither(machine, monkeypatch):
+    from dagster_aws.s3 import S3Resource
+
+    endpoints, get_client = [], S3Resource.get_client
+    monkeypatch.setattr(
+        S3Resource, "get_client", lambda it: endpoints.append(it.endpoint_url) or get_client(it)
+    )
+    project = with_dagster_aws(machine.project)
+    project.archive.prepare()
+    assert endpoints == [project.config.archive.endpoint]
+    reader = "import sys, webarc_dagster as w; w.Project().status(); print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", reader], cwd=machine.root).split()
+    assert b"boto3" in loaded and b"dagster" not in loaded

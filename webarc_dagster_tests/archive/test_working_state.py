@@ -1,0 +1,61 @@
+import random
+
+from webarc_dagster.archive.stores.local import LocalStore
+from webarc_dagster.archive.working_state import WorkingState
+
+
+def test_writers_that_save_and_compact_in_any_order_lose_no_row(tmp_path):
+    store = LocalStore(tmp_path)
+    store.prepare()
+    chance, writers, expected = random.Random(7), [WorkingState(store) for _ in range(3)], {}
+    for value in range(300):
+        writer, key = chance.choice(writers), f"web:{chance.randrange(40)}"
+        if chance.random() < 0.5:
+            writer.refresh()
+        writer.put("table", key, value)
+        writer.save()
+        expected[key] = value
+
+    reader = WorkingState(store)
+    reader.refresh()
+    assert {key: reader.get("table", key, int) for key in reader.keys("table")} == expected
+    assert len(store.paths("visits/state")) < 60
+
+
+def test_an_erased_row_is_in_no_file_and_every_other_row_stays(tmp_path):
+    store = LocalStore(tmp_path)
+    store.prepare()
+    ledger = WorkingState(store)
+    for edition in range(3):
+        ledger.put("text", "web:1", f"secret {edition}")
+        ledger.put("text", f"web:1{edition}", "kept")
+        ledger.save()
+    ledger.erase([("text", "web:1")])
+    assert b"secret" not in b"".join(store.read_many(store.paths("visits/state")))
+    reader = WorkingState(store)
+    reader.refresh()
+    found = [reader.get("text", key, str) for key in sorted(reader.keys("text"))]
+    assert found == [None, "kept", "kept", "kept"]
+
+
+def test_a_large_state_gives_the_same_answers_searched_as_read_whole(tmp_path):
+    store = LocalStore(tmp_path)
+    store.prepare()
+    chance, writer, expected = random.Random(11), WorkingState(store), {}
+    tables = ("raw", "raw-2", "memo-é", "visit")
+    keys = [f"web:{n}{tail}" for n in range(150) for tail in ("", ".2", " é", "!", "\x01")]
+    for _ in range(3):
+        for table in tables:
+            for key in chance.sample(keys, 500 if table != "raw-2" else 5):
+                expected[table, key] = f"{chance.random()} {'x' * chance.randrange(1500)}"
+                writer.put(table, key, expected[table, key])
+        writer.save()
+
+    for size in (20, len(keys)):
+        reader = WorkingState(store)
+        reader.refresh()
+        for table in tables:
+            for key in chance.sample(keys, size):
+                assert reader.get(table, key, str) == expected.get((table, key))
+            wanted = {key for of, key in expected if of == table and key.startswith("web:1")}
+            assert set(reader.keys(table, "web:1")) == wanted

@@ -1,0 +1,98 @@
+import pytest
+from dagster import DagsterRunStatus, build_sensor_context
+from dagster._core.remote_origin import (
+    RegisteredCodeLocationOrigin,
+    RemoteJobOrigin,
+    RemoteRepositoryOrigin,
+)
+from dagster._core.test_utils import create_run_for_test, instance_for_test
+
+from webarc_dagster.defs.build import build_definitions
+from webarc_dagster.defs.liveness import live_runs
+from webarc_dagster.defs.shards import request_shards, shard_sensor
+from webarc_dagster_tests.support.loopback import Page
+from webarc_dagster_tests.support.project import article
+
+QUIET = {"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}}
+ELSEWHERE = {"run_launcher": {"module": "dagster._core.test_utils", "class": "MockedRunLauncher"}}
+
+
+@pytest.fixture
+def instance():
+    with instance_for_test(ELSEWHERE) as instance:
+        yield instance
+
+
+@pytest.fixture
+def job(workspace):
+    return build_definitions(workspace.root).resolve_job_def("fetch_web")
+
+
+def split(instance, count, status=DagsterRunStatus.SUCCESS, **more):
+    run = create_run_for_test(instance, "fetch_web", status=status, **more)
+    request_shards(instance, run, count)
+    return instance.get_run_by_id(run.run_id)
+
+
+def tick(instance, job):
+    return list(shard_sensor({"web": job})(build_sensor_context(instance)))
+
+
+def launch(instance, request):
+    tags = {**request.tags, "dagster/run_key": request.run_key}
+    create_run_for_test(instance, "fetch_web", tags=tags, status=DagsterRunStatus.SUCCESS)
+
+
+def test_each_shard_is_launched_once_and_until_then_the_job_is_at_work(instance, job, tmp_path):
+    config = {"ops": {"select": {"config": {"due": True}}}}
+    parent = split(instance, 3, run_config=config, tags={"webarc/schedule": "daily"})
+    first, *rest = tick(instance, job)
+    assert first.run_config == {"ops": {"select": {"config": {"due": True, "shard": "1/3"}}}}
+    assert first.tags["webarc/schedule"] == "daily"
+    launch(instance, first)  # The daemon stops here.
+    assert [it.run_key for it in tick(instance, job)] == [it.run_key for it in rest]
+    assert live_runs(instance, tmp_path, "fetch_web") == [parent]
+    for request in rest:
+        launch(instance, request)
+    assert tick(instance, job) == []
+    assert live_runs(instance, tmp_path, "fetch_web") == []
+
+
+def test_a_run_that_is_killed_after_asking_leaves_the_shards_to_its_retry(instance, job):
+    killed = split(instance, 2, DagsterRunStatus.FAILURE)
+    split(instance, 1, tags=killed.tags)
+    assert tick(instance, job) == []
+    retry = split(instance, 2, tags=killed.tags)
+    assert [it.tags["webarc/shard_of"] for it in tick(instance, job)] == [retry.run_id] * 2
+
+
+def test_shards_together_ask_for_each_page_once(workspace, make_site, instance, job):
+    sites = [make_site(f"127.0.0.{number}") for number in (1, 4)]
+    workspace.map(*(site.serve("/page", Page(article("Text."))) for site in sites))
+    for number in (1, 2):
+        config = {"ops": {"select": {"config": {"shard": f"{number}/2"}}}}
+        job.execute_in_process(QUIET | config, instance)
+        assert sum(row.versions for row in workspace.project.status()) == number
+
+
+def failure_of_a_launched_run(instance, job, monkeypatch):
+    repository = RemoteRepositoryOrigin(RegisteredCodeLocationOrigin("webarc"), "__repository__")
+    origin = RemoteJobOrigin(repository, job.name)
+    monkeypatch.setattr("dagster.DagsterRun.remote_job_origin", origin)
+    result = job.execute_in_process(QUIET, instance, raise_on_error=False)
+    return result.failure_data_for_node("select").error.cause.message
+
+
+def test_a_worker_that_could_not_take_turns_asks_for_nothing(
+    workspace, site, instance, job, monkeypatch
+):
+    workspace.map(site.serve("/page", Page(article("Text."))))
+    monkeypatch.delenv("WEBARC_STATE_DIR")
+    assert "set WEBARC_POSTGRES_URL" in failure_of_a_launched_run(instance, job, monkeypatch)
+    assert not site.requests
+
+
+def test_a_worker_stores_nothing_on_a_disk_that_is_not_kept(workspace, instance, job, monkeypatch):
+    monkeypatch.setenv("WEBARC_WORKER", "1")
+    assert 'backend = "s3"' in failure_of_a_launched_run(instance, job, monkeypatch)
+    assert not workspace.data.exists()

@@ -1,0 +1,85 @@
+"""Drives a door from plain tests. Its dialler can reach nothing but loopback."""
+
+import asyncio
+import ipaddress
+from dataclasses import replace
+from io import BytesIO
+from itertools import pairwise
+
+from webarc_dagster.config import FetchSettings, HostSettings
+from webarc_dagster.model import FetchFailure
+from webarc_dagster.net.client import HttpClient
+from webarc_dagster.net.connect import system_dialler
+from webarc_dagster_tests.support.loopback import Page
+
+# Waits are kept on the wall clock and observed on the monotonic one.
+SLACK = 0.01
+
+
+async def every_name_is_loopback(host):
+    return ["127.0.0.1"]
+
+
+async def dial_loopback_only(address, port):
+    assert ipaddress.ip_address(address).is_loopback
+    return await system_dialler(address, port)
+
+
+def make_client(
+    *, hosts=None, pauses=None, resolver=every_name_is_loopback, dialler=dial_loopback_only, **fetch
+):
+    settings = FetchSettings(**{"delay": 0, "retries": 0, "allow_private": "127.0.0.0/8", **fetch})
+    hosts = {name: HostSettings(**given) for name, given in (hosts or {}).items()}
+    return HttpClient(settings, hosts, pauses=pauses, resolver=resolver, dialler=dialler)
+
+
+def get_all(urls, *, together=False, validators=None, validators_for=None, **settings):
+    async def one(door, url):
+        result = await door.get(url, validators, validators_for=validators_for)
+        if isinstance(result, FetchFailure):
+            return result
+        with result.body as body:
+            return replace(result, body=BytesIO(body.read()))
+
+    async def run():
+        async with asyncio.timeout(30), make_client(**settings) as door:
+            if together:
+                return await asyncio.gather(*(one(door, url) for url in urls))
+            return [await one(door, url) for url in urls]
+
+    return asyncio.run(run())
+
+
+def get(url, **settings):
+    return get_all([url], **settings)[0]
+
+
+def reason(result):
+    return result.reason if isinstance(result, FetchFailure) else "ok"
+
+
+def reasons(urls, **settings):
+    return [reason(result) for result in get_all(urls, **settings)]
+
+
+def redirect(to, status=302, **headers):
+    return Page(status=status, headers={"Location": to, **headers})
+
+
+def raw(data):
+    def answer(handler):
+        handler.wfile.write(data)
+        handler.close_connection = True
+
+    return answer
+
+
+def in_turn(*pages):
+    """Each page once, then the last for ever."""
+    left = list(pages)
+    return lambda _: left.pop(0) if len(left) > 1 else left[0]
+
+
+def gaps(*sites):
+    starts = sorted(request.started for site in sites for request in site.requests)
+    return [later - earlier + SLACK for earlier, later in pairwise(starts)]

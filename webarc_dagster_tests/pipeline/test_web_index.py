@@ -1,0 +1,34 @@
+"""The web index of a large mapping, after a fetch of one key."""
+
+import json
+import shutil
+
+import pytest
+
+from webarc_dagster_tests.support.mappings import SETTINGS, A
+from webarc_dagster_tests.support.project import article
+
+
+@pytest.fixture
+def index(workspace, site):
+    workspace.map(A, site.serve("/a", article("One.")), *(f"{A}{n}" for n in range(500)))
+    workspace.project.fetch("web:2")
+    site.serve("/a", article("Two."))
+    return workspace.root / SETTINGS.index
+
+
+def test_patching_one_entry_gives_the_file_that_writing_all_does(workspace, index):
+    workspace.project.fetch("web:2")
+    patched = index.read_bytes()
+    assert json.loads(patched)["web:002"]["changed_at"]
+    index.write_bytes(patched.replace(b'\n  "web:009"', b'\n<<<<<<< ours\n  "web:009"'))
+    workspace.project.fetch("web:2")
+    assert index.read_bytes() == patched
+
+
+def test_a_fetch_into_an_empty_archive_forgets_no_change(workspace, index):
+    workspace.project.fetch("web:2")
+    changed_at = json.loads(index.read_bytes())["web:002"]["changed_at"]
+    shutil.rmtree(workspace.data)
+    workspace.project.fetch("web:2")
+    assert json.loads(index.read_bytes())["web:002"]["changed_at"] == changed_at

@@ -1,0 +1,1 @@
+"""Servers, projects and fixtures that tests of several packages share."""
