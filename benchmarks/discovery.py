@@ -15,7 +15,8 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 from webarc_dagster import Project
-from webarc_dagster.runs.lifecycle import Plan, execute
+from webarc_dagster.runs.lifecycle import execute
+from webarc_dagster.runs.plan import Plan
 
 IN_A_FILE = 200
 MENU = "".join(f"<li><a href='/docs/{n}'>Page {n}</a>" for n in range(200))

@@ -11,7 +11,6 @@ from playwright.sync_api import sync_playwright
 from benchmarks.corpus_site import serving, write_project
 from benchmarks.timing import heading, isolate, timed
 from webarc_dagster import Project
-from webarc_dagster.model import Stage
 
 _NEXT_FRAME = "new Promise((done) => requestAnimationFrame(() => setTimeout(done)))"
 
@@ -50,7 +49,7 @@ def main() -> None:
         root = Path(scratch, "project")
         write_project(root, urls[: options.sources])
         isolate(scratch)
-        Project(root).fetch(stages=(Stage.RAW, Stage.TEXT))
+        Project(root).fetch(stages=("raw", "text"))
         heading(f"{options.sources:,} sources")
         for label in ("webarc report", "webarc report, again"):
             timed(label, "-m", "webarc_dagster", "-C", root, "report")

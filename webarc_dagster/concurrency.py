@@ -1,23 +1,27 @@
-"""Work on a stream in several threads, a bounded way ahead of its reader."""
+"""Works on a stream in several threads, a bounded way ahead of its reader."""
 
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Executor, Future, ThreadPoolExecutor
+from contextlib import nullcontext
 from typing import TypeVar
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
-_THREADS = 4
 
-
-def map_ahead(function: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
-    """In order. `Executor.map` would take in the whole stream first."""
-    waiting: deque[Future[Result]] = deque()
-    with ThreadPoolExecutor(_THREADS) as threads:
+def map_ahead(
+    function: Callable[[Item], Result],
+    items: Iterable[Item],
+    threads: Executor | None = None,
+    depth: int = 4,
+) -> Iterator[Result]:
+    """In order, by default in threads of its own. `Executor.map` would consume all items first."""
+    pending: deque[Future[Result]] = deque()
+    with nullcontext(threads) if threads else ThreadPoolExecutor(depth) as executor:
         for item in items:
-            waiting.append(threads.submit(function, item))
-            if len(waiting) > _THREADS:
-                yield waiting.popleft().result()
-        while waiting:
-            yield waiting.popleft().result()
+            pending.append(executor.submit(function, item))
+            if len(pending) > depth:
+                yield pending.popleft().result()
+        while pending:
+            yield pending.popleft().result()

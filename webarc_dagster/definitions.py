@@ -8,7 +8,6 @@ from dagster import Definitions, definitions
 from webarc_dagster.defs.build import build_definitions
 from webarc_dagster.defs.instance import PROJECT_VARIABLE
 from webarc_dagster.defs.names import asset_key, target_partitions
-from webarc_dagster.memory import limit_malloc_arenas, tune_garbage_collector
 
 __all__ = ["asset_key", "defs", "target_partitions", "webarc_definitions"]
 
@@ -16,8 +15,6 @@ __all__ = ["asset_key", "defs", "target_partitions", "webarc_definitions"]
 @definitions
 def defs() -> Definitions:
     """Of the project in $WEBARC_PROJECT, or the working folder."""
-    tune_garbage_collector()
-    limit_malloc_arenas()
     return build_definitions(os.environ.get(PROJECT_VARIABLE, "."))
 
 

@@ -3,7 +3,7 @@
 import os
 import re
 import subprocess
-from collections.abc import Iterable, Mapping
+from collections.abc import Generator, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Self
@@ -13,13 +13,16 @@ from webarc_dagster.printable import one_line
 from webarc_dagster.urls import redact
 
 # A hook that runs webarc has these set for its own repository.
-_INHERITED = re.compile(r"GIT_(DIR|WORK_TREE|INDEX_FILE|PREFIX|COMMON_DIR|OBJECT_DIRECTORY)")
-_SETTINGS = (
-    "core.autocrlf=false",
-    "core.fsmonitor=false",
-    "core.splitIndex=false",
-    "core.fsync=committed,reference",
-    "core.longpaths=true",
+_INHERITED = re.compile(
+    r"GIT_(DIR|WORK_TREE|INDEX_FILE|PREFIX|COMMON_DIR|OBJECT_DIRECTORY|LITERAL_PATHSPECS)"
+)
+_ARCHIVE_OPTIONS = (
+    "--literal-pathspecs",
+    *("-c", "core.autocrlf=false"),
+    *("-c", "core.fsmonitor=false"),
+    *("-c", "core.splitIndex=false"),
+    *("-c", "core.fsync=committed,reference"),
+    *("-c", "core.longpaths=true"),
 )
 _LONGEST_WAIT = 3600
 
@@ -28,6 +31,7 @@ _LONGEST_WAIT = 3600
 class Git:
     folder: Path
     environment: Mapping[str, str] = field(default_factory=dict)
+    options: Sequence[str] = _ARCHIVE_OPTIONS
 
     def having(self, **environment: str) -> Self:
         return replace(self, environment={**self.environment, **environment})
@@ -49,18 +53,42 @@ class Git:
         done = self._run(arguments, "")
         return None if done.returncode else os.fsdecode(done.stdout).removesuffix("\n")
 
+    def lines(self, *arguments: str) -> Generator[bytes, None, None]:
+        """The output as it comes, and nothing if Git fails. Closing this ends the process."""
+        try:
+            process = subprocess.Popen(
+                self._command(arguments),
+                env=self._variables(),
+                stdin=subprocess.DEVNULL,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.DEVNULL,
+            )
+        except OSError:
+            return
+        with process:
+            assert process.stdout
+            try:
+                yield from process.stdout
+            finally:
+                process.kill()
+
+    def _command(self, arguments: Iterable[str]) -> list[str]:
+        return ["git", "-C", str(self.folder), *self.options, *arguments]
+
+    def _variables(self) -> dict[str, str]:
+        inherited = {name: it for name, it in os.environ.items() if not _INHERITED.fullmatch(name)}
+        return {**inherited, "GIT_TERMINAL_PROMPT": "0", **self.environment}
+
     def _run(
         self, arguments: Iterable[str], given: Iterable[str] | str
     ) -> subprocess.CompletedProcess[bytes]:
         text = given if isinstance(given, str) else "".join(f"{record}\0" for record in given)
-        inherited = {name: it for name, it in os.environ.items() if not _INHERITED.fullmatch(name)}
-        settings = (part for setting in _SETTINGS for part in ("-c", setting))
         try:
             return subprocess.run(
-                ["git", "-C", str(self.folder), "--literal-pathspecs", *settings, *arguments],
+                self._command(arguments),
                 input=os.fsencode(text),
                 capture_output=True,
-                env={**inherited, "GIT_TERMINAL_PROMPT": "0", **self.environment},
+                env=self._variables(),
                 timeout=_LONGEST_WAIT,
             )
         except FileNotFoundError:

@@ -12,6 +12,9 @@ FOLLOW = "follow"
 LISTING_PAGES = "_listing/"  # Starts the natural key of a page that an adapter read.
 
 
+BLANK_PAGE = "blank_page"  # A `FetchFailure.code`.
+
+
 class Outcome(StrEnum):
     NEW = "new"
     CHANGED = "changed"
@@ -35,13 +38,6 @@ _REASONS = {
     Outcome.BLOCKED: "challenge login needs_js",
 }
 _OUTCOME_OF = {reason: outcome for outcome, names in _REASONS.items() for reason in names.split()}
-
-
-class Stage(StrEnum):
-    RAW = "raw"
-    TEXT = "text"
-    CHUNKS = "chunks"
-    INDEX = "index"
 
 
 @dataclass(frozen=True, slots=True)
@@ -143,6 +139,15 @@ class KnownBody:
 
 
 @dataclass(frozen=True, slots=True)
+class FetchRequest:
+    url: str
+    validators: Validators | None = None
+    validators_for: str | None = None  # The redacted URL of the hop that gets them; else `url`.
+    known: KnownBody | None = None
+    number: int = 0  # By which the caller tells its requests apart.
+
+
+@dataclass(frozen=True, slots=True)
 class Redirect:
     """A URL (redacted) that answered with a redirect, and the status it gave."""
 
@@ -173,13 +178,13 @@ class FetchFailure:
     reason: str
     detail: str
     status: int | None = None
+    code: str | None = None  # Tells apart the cases of one reason, for code that needs to.
 
     @property
     def outcome(self) -> Outcome:
         return _OUTCOME_OF[self.reason]
 
 
-Kind = Literal["html", "pdf", "markdown", "text", "other"]
 PAGE_BREAK = "\f"
 
 
@@ -187,7 +192,7 @@ PAGE_BREAK = "\f"
 class Extraction:
     """What a reader gets from a body."""
 
-    kind: Kind
+    kind: str  # The name of its reader, such as "html" or "pdf".
     extension: str  # Without the dot; lower-case letters and digits only.
     text: str = ""  # Markdown for HTML. Pages of a PDF are parted by PAGE_BREAK.
     title: str | None = None

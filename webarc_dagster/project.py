@@ -1,6 +1,6 @@
 """The Python API. Larger features are imported on use, so that reading starts quickly."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -10,7 +10,7 @@ from webarc_dagster.citations.check import check
 from webarc_dagster.clock import parse_moment, short_time
 from webarc_dagster.errors import NotArchivedError
 from webarc_dagster.mapping.find_citations import find_citations
-from webarc_dagster.model import WEB, Json, Listing, Outcome, Problem, Stage, Target
+from webarc_dagster.model import WEB, Json, Listing, Outcome, Problem, Target
 from webarc_dagster.pipeline.accept import accept
 from webarc_dagster.pipeline.changes import Change, CitationIndex, Comparison, changes_of, compare
 from webarc_dagster.pipeline.history import Event, history_of, pick
@@ -18,7 +18,9 @@ from webarc_dagster.pipeline.preview import PagePreview, preview_page
 from webarc_dagster.pipeline.run import Report
 from webarc_dagster.pipeline.status import Status, status_of
 from webarc_dagster.runs import lifecycle, on_demand
+from webarc_dagster.runs.plan import Plan, plans_with_work
 from webarc_dagster.search.ranking import Hit
+from webarc_dagster.stages import STAGE_NAMES, select_stages
 from webarc_dagster.workspace.adapters import listing_problems
 from webarc_dagster.workspace.workspace import Workspace
 
@@ -48,21 +50,19 @@ class Project(Workspace):
     def fetch(
         self,
         *names: str,
-        stages: Collection[Stage] = tuple(Stage),
+        stages: str | Iterable[str] = STAGE_NAMES,
         force: bool = False,
         due: bool = False,
         offline: bool = False,
     ) -> dict[str, Report]:
         """Fetch keys or sources, all by default, with no Dagster run. Reports by source."""
+        stages = select_stages(stages)
         plans = [
-            lifecycle.Plan(source, keys, stages, force=force, due=due, offline=offline)
+            Plan(source, keys, stages, force=force, due=due, offline=offline)
             for source, keys in self.catalog.select(names).items()
         ]
         with self.archive.as_one_run():
-            return {
-                it.source: lifecycle.execute(self, it)
-                for it in lifecycle.plans_with_work(self, plans)
-            }
+            return {it.source: lifecycle.execute(self, it) for it in plans_with_work(self, plans)}
 
     def read(
         self, url: str, *, selector: str | None = None, save: bool = False, trusted: bool = True
@@ -151,11 +151,11 @@ class Project(Workspace):
         with self.texts() as texts:
             return accept(self.archive, texts, key, self.catalog.rules(key))
 
-    def search(self, query: str, *, limit: int = 10, within: Sequence[str] = ()) -> list[Hit]:
+    def search(self, query: str, *, limit: int = 10, within: str | Sequence[str] = ()) -> list[Hit]:
         """Passages of current versions, best first. `within` names keys or sources."""
         from webarc_dagster.search.api import search_project
 
-        return search_project(self, query, limit, within)
+        return search_project(self, query, limit, _as_list(within))
 
     def add(self, url: str, *, label: str | None = None, offline: bool = False) -> "Added":
         """Give the URL the next free tag and fetch it, unless it is mapped already."""
@@ -164,7 +164,7 @@ class Project(Workspace):
         added = add.add(self, url, label=label, offline=offline)
         if added.is_new and not offline:
             with editing.editing(self):
-                lifecycle.execute(self, lifecycle.Plan(WEB, [added.key]))
+                lifecycle.execute(self, Plan(WEB, [added.key]))
         return added
 
     def adopt(self, *paths: str, apply: bool = False) -> "Adoption":
@@ -233,13 +233,15 @@ class Project(Workspace):
         to: str | Path | None = None,
         *names: str,
         format: str | None = None,
-        tables: Sequence[str] = (),
+        tables: str | Sequence[str] = (),
         overwrite: bool = False,
     ) -> "list[Exported]":
         """Write a file, if `to` has an extension, or else a folder with a file for each table."""
         from webarc_dagster import export
 
-        return export.export(self, to, *names, format=format, tables=tables, overwrite=overwrite)
+        return export.export(
+            self, to, *names, format=format, tables=_as_list(tables), overwrite=overwrite
+        )
 
     def _current(self, name: str) -> Version:
         key = self.catalog.known_key(name)
@@ -258,3 +260,7 @@ class Project(Workspace):
                 return old, new
             latest = latest or (old, new)
         return latest or (self._current(key), self._current(key))
+
+
+def _as_list(names: str | Sequence[str]) -> Sequence[str]:
+    return [names] if isinstance(names, str) else names

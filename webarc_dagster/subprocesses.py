@@ -10,23 +10,14 @@ from webarc_dagster.memory import tune_garbage_collector
 
 Process = subprocess.Popen[bytes]
 
-MIN_TARGETS_FOR_DOWNLOAD_PROCESS = 200  # Targets. Fewer are fetched in a thread.
 _PIPE_BYTES = 1024 * 1024  # A page then passes in one piece.
-_waiting: dict[str, Process] = {}
 
 
 def command(module: str, *arguments: str) -> list[str]:
     return [sys.executable, "-P", "-m", "webarc_dagster.subprocesses", module, *arguments]
 
 
-def warm_up(module: str) -> None:
-    """Let the next `start` find its child loaded. One that is never used ends with this process."""
-    _waiting[module] = start(module)
-
-
 def start(module: str, *arguments: str) -> Process:
-    if module in _waiting:
-        return _waiting.pop(module)
     child = subprocess.Popen(
         command(module, *arguments),
         stdin=subprocess.PIPE,

@@ -1,6 +1,7 @@
 import pytest
 from hypothesis import settings
 
+from webarc_dagster import subprocesses
 from webarc_dagster_tests.support.loopback import Site
 from webarc_dagster_tests.support.project import UserProject
 from webarc_dagster_tests.support.shop import Shop
@@ -44,3 +45,16 @@ def workspace(tmp_path):
 @pytest.fixture
 def shop(workspace, site):
     return Shop(workspace, site)
+
+
+@pytest.fixture
+def started_processes(monkeypatch):
+    """Each helper process that webarc starts from here on."""
+    started, start = [], subprocesses.start
+
+    def record(*arguments):
+        started.append(start(*arguments))
+        return started[-1]
+
+    monkeypatch.setattr(subprocesses, "start", record)
+    return started

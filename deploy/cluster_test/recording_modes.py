@@ -15,5 +15,5 @@ def _not_at_all(context, events, awaited):
     list(events)
 
 
-_WAYS = {"stock": _event_by_event, "none": _not_at_all, "webarc": io_manager._record}
-io_manager._record = _WAYS[os.environ["RECORDING"]]
+_WAYS = {"stock": _event_by_event, "none": _not_at_all, "webarc": io_manager.record_events}
+io_manager.record_events = _WAYS[os.environ["RECORDING"]]

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from itertools import pairwise
 
-from webarc_dagster.archive import captures, intents, quarantine
+from webarc_dagster.archive import captures, quarantine
 from webarc_dagster.archive.conflicts import resolve_conflict
 from webarc_dagster.archive.format_file import has_format_file, write_format_file
 from webarc_dagster.archive.intents import PendingCapture
@@ -19,19 +19,20 @@ from webarc_dagster.archive.views import Views
 from webarc_dagster.archive.working_state import WorkingState, revision
 from webarc_dagster.errors import ArchiveError, ConfigError
 from webarc_dagster.model import LISTING_PAGES
+from webarc_dagster.tuning import DEFAULT_TUNING, Tuning
 
 
 class Archive:
     """Opening one writes nothing, but for the working state of a fresh clone."""
 
-    def __init__(self, store: Store) -> None:
+    def __init__(self, store: Store, tuning: Tuning = DEFAULT_TUNING) -> None:
         self.store = store
         self.state = WorkingState(store)
         self._cache = PrefetchCache(store)
         self.views = Views(store, self.state, self._cache)
         self._ready = False
         self._defers_finalize = False
-        self._reconciler = Reconciler(store, self.state)
+        self._reconciler = Reconciler(store, self.state, tuning.intent_lease_seconds)
         if has_format_file(store):
             if self._reconciler.load() and store.is_cloned:
                 self._keep_rebuilt_state()
@@ -48,7 +49,7 @@ class Archive:
                 self.state.save()
 
     def head(self, key: str) -> Head | None:
-        return self.state.get("head", key, Head)
+        return self.state.heads.get(key)
 
     def current(self, key: str) -> Version | None:
         head = self.head(key)
@@ -60,11 +61,11 @@ class Archive:
         return head.current if head else None
 
     def visit(self, key: str) -> Visit | None:
-        return self.state.get("visit", key, Visit)
+        return self.state.visits.get(key)
 
     def visited_keys(self, source: str | None = None) -> list[str]:
         """Of targets; listing pages are left out."""
-        keys = self.state.keys("visit", f"{source}:" if source else "")
+        keys = self.state.visits.keys(f"{source}:" if source else "")
         return [key for key in keys if f":{LISTING_PAGES}" not in key]
 
     def versions(self, key: str, area: str = VERSIONS) -> list[Version]:
@@ -135,14 +136,14 @@ class Archive:
         kept = [result.capture for result in results if result.capture]
         news = [entry for result in results if (entry := self._news(result))]
         self.store.write({version.path: body for version, body in kept}, read_only=True)
-        if intent and intents.is_older(intent, intents.LEASE / 2):
+        if intent and self._reconciler.intents.needs_renewal(intent):
             self._reconciler.intents.write(intent, _intended(results))  # It may have been cleared.
         captures.write_sidecars(self.store, (version for version, _ in kept))
         self._reconciler.append(news)
         for version, _ in kept:
             self._note_capture(version)
         for result in results:
-            self.state.put("visit", result.visit.key, result.visit)
+            self.state.visits.put(result.visit.key, result.visit)
         self.state.save()
         quarantine.prune(self.store, [it for it, _ in kept if not it.outcome.healthy])
         self.store.delete([intent] if intent else ())
@@ -183,11 +184,11 @@ class Archive:
     def _note_capture(self, version: Version) -> None:
         head = self.head(version.key)
         if not version.outcome.healthy:
-            self.state.put(QUARANTINE, version.key, quarantine.summary(version))
+            self.state.quarantined.put(version.key, quarantine.summary(version))
         elif head and version.path <= head.current.path:
             self._reconciler.reread_heads([version.key])
         else:
-            self.state.put("head", version.key, head_after(head, version))
+            self.state.heads.put(version.key, head_after(head, version))
 
     def finalize(self) -> None:
         """End a run or a command that wrote. Outside `writing`. Git commits and pushes here."""
@@ -207,14 +208,14 @@ class Archive:
         self.finalize()
 
     def memo(self, kind: str, name: str) -> Memo | None:
-        return self.state.get(f"memo-{kind}", name, Memo)
+        return self.state.memos(kind).get(name)
 
     def add_memo(self, memo: Memo) -> None:
         with self.writing():
             self._reconciler.append([memo])
-            self.state.put(f"memo-{memo.type}", memo.name, memo)
+            self.state.memos(memo.type).put(memo.name, memo)
             if memo.removes_files:
-                self.state.put(QUARANTINE, memo.key, None)
+                self.state.quarantined.put(memo.key, None)
 
     def _news(self, result: VisitResult) -> JournalEntry | None:
         visit, before = result.visit, self.visit(result.visit.key)

@@ -15,7 +15,6 @@ from webarc_dagster.archive.stores.base import Store
 from webarc_dagster.clock import later, now
 
 FOLDER = "visits/intents"
-LEASE = 30.0  # Seconds after which another machine's intent counts as abandoned.
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,7 +24,8 @@ class PendingCapture:
 
 
 class Intents:
-    def __init__(self, store: Store) -> None:
+    def __init__(self, store: Store, lease_seconds: float) -> None:
+        self._lease = lease_seconds
         self._store = store
         self._first_seen: dict[str, float] = {}
         self._keys: dict[str, frozenset[str]] = {}
@@ -53,8 +53,13 @@ class Intents:
         is_local = not self._store.is_remote or path.endswith(f".{self._store.writer}.jsonl")
         # The second measure holds even if its writer's clock runs ahead.
         return (
-            is_local or is_older(path, LEASE) or time.monotonic() - self._first_seen[path] > LEASE
+            is_local
+            or _is_older(path, self._lease)
+            or time.monotonic() - self._first_seen[path] > self._lease
         )
+
+    def needs_renewal(self, path: str) -> bool:
+        return _is_older(path, self._lease / 2)
 
     def claiming(self, paths: Sequence[str], keys: set[str]) -> list[str]:
         """Those of the intents that name any of the keys."""
@@ -64,5 +69,5 @@ class Intents:
         return [path for path in paths if not keys.isdisjoint(self._keys[path])]
 
 
-def is_older(path: str, seconds: float) -> bool:
+def _is_older(path: str, seconds: float) -> bool:
     return later(time_in_name(path), seconds) < now()

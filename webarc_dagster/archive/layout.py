@@ -10,7 +10,6 @@ from hashlib import sha256
 
 from webarc_dagster.archive.records import Version
 from webarc_dagster.clock import later, now, timestamp
-from webarc_dagster.model import Stage
 
 FORMAT = 1
 FORMAT_FILE = "webarc.json"
@@ -80,14 +79,6 @@ def view_stem(wish: str) -> str:
 def owner_name(key: str, stem: str) -> str:
     """The same for all stems of a source that some file system takes for one."""
     return f"{key.partition(':')[0]}/{stem.upper().casefold()}"
-
-
-def view_path(stage: Stage, source: str, stem: str, raw_extension: str) -> str:
-    return {
-        Stage.RAW: f"raw/{source}/{stem}.{raw_extension}",
-        Stage.TEXT: f"derived/{source}/extracted/{stem}.md",
-        Stage.CHUNKS: f"derived/{source}/chunks/{stem}.jsonl",
-    }[stage]
 
 
 def with_key_hash(name: str, key: str) -> str:

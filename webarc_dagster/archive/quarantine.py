@@ -1,22 +1,14 @@
 """Bad captures: of each key, the newest few that are distinct."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 from webarc_dagster.archive import captures
 from webarc_dagster.archive.layout import QUARANTINE, SIDECAR, key_folder
-from webarc_dagster.archive.records import Version
+from webarc_dagster.archive.records import QuarantineSummary, Version
 from webarc_dagster.archive.stores.base import Store
 from webarc_dagster.archive.working_state import WorkingState
 
 _KEPT = 3
-
-
-@dataclass(frozen=True, slots=True)
-class QuarantineSummary:
-    sha256: str
-    url: str
-    fetched_at: str
 
 
 def summary(version: Version) -> QuarantineSummary:
@@ -25,7 +17,7 @@ def summary(version: Version) -> QuarantineSummary:
 
 def newest(store: Store, state: WorkingState, keys: Sequence[str]) -> dict[str, QuarantineSummary]:
     """By the working state where a look would be a request: a wall is met again on every run."""
-    rows = {key: state.get(QUARANTINE, key, QuarantineSummary) for key in keys if store.is_remote}
+    rows = {key: state.quarantined.get(key) for key in keys if store.is_remote}
     known = {key: row for key, row in rows.items() if row}
     found = _held(store, [key for key in keys if key not in known])
     return known | {key: summary(versions[-1]) for key, versions in found.items() if versions}

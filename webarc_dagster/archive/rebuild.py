@@ -10,7 +10,8 @@ from webarc_dagster.archive.layout import SIDECAR, owner_name
 from webarc_dagster.archive.records import Head, JournalEntry, Version, View, Visit
 from webarc_dagster.archive.stores.base import Store
 from webarc_dagster.archive.working_state import WorkingState
-from webarc_dagster.model import Outcome, Stage
+from webarc_dagster.model import Outcome
+from webarc_dagster.stages import RAW, TEXT, VIEW_STAGES
 
 _TEXT_FACTS = ("version", "recipe", "title", "note", "fields")
 
@@ -49,17 +50,19 @@ def adopt_views(store: Store, state: WorkingState) -> None:
     for path, data in _view_sidecars(store):
         with suppress(ValueError, KeyError, TypeError):
             found = json.loads(data)
-            key, head = found["key"], state.get("head", found["key"], Head)
+            key, head = found["key"], state.heads.get(found["key"])
             if head and path.startswith("raw/"):
-                stage, view = Stage.RAW, _raw_view(path, head.current, found["path"])
+                stage, view = RAW, _raw_view(path, head.current, found["path"])
                 stem = path.split("/", 2)[2].rpartition(".")[0]
-                state.put_recovered("owner", owner_name(key, stem), key)
-            elif head:
+                state.view_owners.put_recovered(owner_name(key, stem), key)
+            elif head and path.startswith(VIEW_STAGES[TEXT].folder(key.partition(":")[0]) + "/"):
                 # With no basis it is found but not trusted, and the next run extracts it again.
                 facts = {name: found[name] for name in _TEXT_FACTS}
-                stage, view = Stage.TEXT, View(path, "", found["sha256"], 0, _hash(data), (), facts)
-            if head and not state.has(stage, key):
-                state.put_recovered(stage, key, view)
+                stage, view = TEXT, View(path, "", found["sha256"], 0, _hash(data), (), facts)
+            else:
+                continue
+            if not state.views(stage).has(key):
+                state.views(stage).put_recovered(key, view)
 
 
 def _view_sidecars(store: Store) -> Iterator[tuple[str, bytes]]:

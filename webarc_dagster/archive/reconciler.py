@@ -17,10 +17,10 @@ _POLL = 0.1
 
 
 class Reconciler:
-    def __init__(self, store: Store, state: WorkingState) -> None:
+    def __init__(self, store: Store, state: WorkingState, lease_seconds: float) -> None:
         self._store = store
         self._state = state
-        self.intents = Intents(store)
+        self.intents = Intents(store, lease_seconds)
 
     def load(self) -> bool:
         """For a reader: writes nothing. Returns whether the working state had to be rebuilt."""
@@ -70,7 +70,7 @@ class Reconciler:
         keys = list(keys)
         listings = self._store.paths_many(key_folder(VERSIONS, key) for key in keys)
         paths = dict(zip(keys, map(captures.committed_among, listings), strict=True))
-        known = {key: self._state.get("head", key, Head) for key in keys}
+        known = {key: self._state.heads.get(key) for key in keys}
         newest = [
             found[-1]
             for key, found in paths.items()
@@ -80,7 +80,7 @@ class Reconciler:
         heads = {key: read_head(self._store, paths[key], known[key], cache) for key in keys}
         for key, head in heads.items():
             if head != known[key]:
-                self._state.put_recovered("head", key, head)
+                self._state.heads.put_recovered(key, head)
         return heads
 
     def _refresh(self) -> list[str]:
@@ -90,7 +90,7 @@ class Reconciler:
         return self.intents.among(listing)
 
     def _is_lost(self) -> bool:
-        return self._state.get("state", "complete", bool) is None
+        return self._state.flags.get("complete") is None
 
     def _finish(self, abandoned: Sequence[str]) -> None:
         """Do what is left of dead writers' commits. A body that arrived gets its sidecar."""
@@ -129,20 +129,20 @@ class Reconciler:
         newest = captures.sidecars(self._store, [paths[-1] for paths in folders])
         for paths, version in zip(folders, newest, strict=True):
             head = read_head(self._store, paths, None, {version.path: version})
-            self._state.put_recovered("head", version.key, head)
+            self._state.heads.put_recovered(version.key, head)
             self._note_visit(visit_from(version))
         adopt_views(self._store, self._state)
-        self._state.put_recovered("state", "complete", True)
+        self._state.flags.put_recovered("complete", True)
 
     def _recent_segments(self) -> list[str]:
         """Older ones that a pull has brought wait for the next writer."""
-        if not (month := self._state.get("state", "month", str)):
+        if not (month := self._state.months.get("month")):
             return journal.segments(self._store)
         return [path for it in _months_around(month) for path in journal.segments(self._store, it)]
 
     def _replay(self, segments: Sequence[str], *, with_heads: bool = True) -> None:
         """Take in those of the segments that the working state has not seen."""
-        unseen = [path for path in segments if not self._state.has("segment", path)]
+        unseen = [path for path in segments if not self._state.journal_segments.has(path)]
         moved, visits = set(), dict[str, JournalEntry]()
         for record in journal.read(self._store, unseen):
             if isinstance(record, Memo):
@@ -158,21 +158,21 @@ class Reconciler:
 
     def _note_segments(self, paths: Sequence[str]) -> None:
         for path in paths:
-            self._state.put_recovered("segment", path, 1)
+            self._state.journal_segments.put_recovered(path, 1)
         month = max((path.split("/")[1] for path in paths), default="")
-        if (self._state.get("state", "month", str) or "") < month <= now():
-            self._state.put_recovered("state", "month", month)
+        if (self._state.months.get("month") or "") < month <= now():
+            self._state.months.put_recovered("month", month)
 
     def _note_visit(self, visit: Visit) -> None:
-        last = self._state.get("visit", visit.key, Visit)
+        last = self._state.visits.get(visit.key)
         # Of one visit, the intent knows more than the journal: its run, and its validators.
         if not last or (last.checked_at, bool(last.run)) < (visit.checked_at, bool(visit.run)):
-            self._state.put_recovered("visit", visit.key, visit)
+            self._state.visits.put_recovered(visit.key, visit)
 
     def _note_memo(self, memo: Memo) -> None:
-        last = self._state.get(f"memo-{memo.type}", memo.name, Memo)
+        last = self._state.memos(memo.type).get(memo.name)
         if not last or last.at < memo.at:
-            self._state.put_recovered(f"memo-{memo.type}", memo.name, memo)
+            self._state.memos(memo.type).put_recovered(memo.name, memo)
 
 
 def _folder_of(path: str) -> str:

@@ -9,7 +9,7 @@ from pydantic import TypeAdapter, ValidationError
 
 from webarc_dagster.archive.stores.base import Content
 from webarc_dagster.errors import ArchiveError
-from webarc_dagster.model import Kind, Outcome, Redirect, Validators
+from webarc_dagster.model import Outcome, Redirect, Validators
 
 Record = TypeVar("Record")
 
@@ -41,7 +41,7 @@ class Version:
     fetched_at: str
     headers: Mapping[str, str]
     robots: str
-    kind: Kind
+    kind: str
     label: str
     fields: Mapping[str, Any]
     outcome: Outcome
@@ -148,6 +148,40 @@ class View:
     sidecar_sha256: str | None = None
     fingerprints: tuple[str | None, ...] = ()  # Of the file, then of its sidecar if it has one.
     facts: Mapping[str, Any] = field(default_factory=dict)
+
+    def shows(self, version: Version) -> bool:
+        """Whether it was made from this version."""
+        return bool(self.facts.get("version", self.basis) == version.path)
+
+
+@dataclass(frozen=True, slots=True)
+class Discovery:
+    """How an adapter's source last listed itself."""
+
+    at: str
+    settings: str  # A hash of the adapter's name and options.
+    sound_settings: str | None  # The same, when the listing was last whole.
+    problems: tuple[str, ...]
+    failures: int  # Discoveries in a row that had problems.
+    sha256: str
+    has_secrets: bool  # Then the stored URLs cannot be fetched, and every run lists afresh.
+
+
+@dataclass(frozen=True, slots=True)
+class QuarantineSummary:
+    """The newest bad capture of a key."""
+
+    sha256: str
+    url: str
+    fetched_at: str
+
+
+@dataclass(frozen=True, slots=True)
+class NotesProgress:
+    """The version up to which a watch's notes are written, and how many there are."""
+
+    version: str = ""
+    notes: int = 0
 
 
 def encode(record: object, *, indent: int | None = None, kind: object = None) -> bytes:

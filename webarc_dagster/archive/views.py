@@ -4,12 +4,13 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from hashlib import sha256
 
-from webarc_dagster.archive.layout import SIDECAR, owner_name, view_path, view_stem, with_key_hash
+from webarc_dagster.archive.layout import SIDECAR, owner_name, view_stem, with_key_hash
 from webarc_dagster.archive.prefetch_cache import PrefetchCache
 from webarc_dagster.archive.records import Version, View
 from webarc_dagster.archive.stores.base import Content, Store
 from webarc_dagster.archive.working_state import WorkingState
-from webarc_dagster.model import Stage, Target
+from webarc_dagster.model import Target
+from webarc_dagster.stages import RAW, VIEW_STAGES
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,18 +30,23 @@ class Views:
         self._state = state
 
     def get(self, stage: str, key: str) -> View | None:
-        return self._state.get(stage, key, View)
+        return self._state.views(stage).get(key)
 
-    def path_for(self, stage: Stage, target: Target, version: Version) -> str:
+    def of_version(self, stage: str, version: Version) -> View | None:
+        """The stage's view of the version's key, unless it was made from another version."""
+        view = self.get(stage, version.key)
+        return view if view and view.shows(version) else None
+
+    def path_for(self, stage: str, target: Target, version: Version) -> str:
         """The target's place. The first key to want a name keeps it; others get a suffix."""
         stem = view_stem(target.path or target.key.partition(":")[2])
         name = owner_name(target.key, stem)
-        owner = self._state.get("owner", name, str)
+        owner = self._state.view_owners.get(name)
         if owner is None:
-            self._state.put("owner", name, target.key)
+            self._state.view_owners.put(name, target.key)
         elif owner != target.key:
             stem = with_key_hash(stem, target.key)
-        return view_path(stage, target.source, stem, version.extension)
+        return VIEW_STAGES[stage].path(target.source, stem, version.extension)
 
     def fresh(self, stage: str, key: str, path: str, basis: str) -> View | None:
         """The view, if it was made from this basis and its files are untouched."""
@@ -52,16 +58,16 @@ class Views:
             # Copied or touched files are still right if their bytes are.
             if any(self._read(*file) is None for file in _files(view).items()):
                 return None
-            self._state.put(stage, key, replace(view, fingerprints=fingerprints))
+            self._state.views(stage).put(key, replace(view, fingerprints=fingerprints))
         return view
 
     def mark_verified(self, stage: str, hashes: Mapping[str, str]) -> None:
         """Files that were just found to have these hashes need not be read to be trusted."""
-        for key in self._state.keys(stage):
+        for key in self._state.views(stage):
             if (view := self.get(stage, key)) and _files(view).items() <= hashes.items():
                 fingerprints = self._fingerprints(view)
                 if fingerprints != view.fingerprints:
-                    self._state.put(stage, key, replace(view, fingerprints=fingerprints))
+                    self._state.views(stage).put(key, replace(view, fingerprints=fingerprints))
 
     def read(self, view: View) -> bytes | None:
         """The view's bytes, unless they are missing or were edited."""
@@ -83,10 +89,12 @@ class Views:
         files |= {draft.view.path + SIDECAR: draft.sidecar for draft in drafts if draft.sidecar}
         self._store.write(files)
         for draft in drafts:
-            if stage != Stage.RAW and isinstance(draft.content, bytes):
+            if stage != RAW and isinstance(draft.content, bytes):
                 self._cache.keep(draft.content)
             view = replace(draft.view, sidecar_sha256=_hash(draft.sidecar))
-            self._state.put(stage, draft.key, replace(view, fingerprints=self._fingerprints(view)))
+            self._state.views(stage).put(
+                draft.key, replace(view, fingerprints=self._fingerprints(view))
+            )
 
     def _is_left_behind(self, old: View, new: View) -> bool:
         """Two writers can take one name at once. The loser must not remove the winner's file."""

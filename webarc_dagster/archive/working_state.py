@@ -5,14 +5,26 @@ of times, so compaction needs no agreement between writers.
 """
 
 import time
-from collections.abc import Collection, Iterable
+from collections.abc import Iterable, Iterator, Set
+from dataclasses import dataclass, field
 from functools import lru_cache
 from io import BytesIO
 from tempfile import SpooledTemporaryFile
-from typing import Any
+from typing import Any, Generic
 
 from webarc_dagster.archive.layout import segment_name
-from webarc_dagster.archive.records import Record, decode, encode
+from webarc_dagster.archive.records import (
+    Discovery,
+    Head,
+    Memo,
+    NotesProgress,
+    QuarantineSummary,
+    Record,
+    View,
+    Visit,
+    decode,
+    encode,
+)
 from webarc_dagster.archive.state_rows import STAMP_WIDTH, Rows
 from webarc_dagster.archive.stores.base import Store
 
@@ -28,17 +40,87 @@ def revision(store: Store) -> list[str]:
     return _segments_among(store.paths(_FOLDER))
 
 
+class Table(Generic[Record]):
+    """The rows of one kind, by key. A row that is set to None reads as absent."""
+
+    def __init__(self, name: str, kind: type[Record], rows: "_EditedRows") -> None:
+        self._name = name.encode()
+        self._kind = kind
+        self._rows = rows
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.keys(""))
+
+    def has(self, key: str) -> bool:
+        """Whether the row was ever written, even as None."""
+        return self._rows.all.get(self._name, key.encode()) is not None
+
+    def get(self, key: str) -> Record | None:
+        row = self._rows.all.get(self._name, key.encode())
+        record: Record | None = None if row is None else _decoded(self._kind, row)
+        return record
+
+    def keys(self, prefix: str, *, having: str | None = None) -> list[str]:
+        """`having` leaves out the rows in which a member of that name is null."""
+        rows = self._rows.all.starting(self._name, prefix.encode())
+        null = f'"{having}":null'.encode()
+        return [key.decode() for key, row in rows.items() if not having or null not in row]
+
+    def put(self, key: str, value: Record | None) -> None:
+        self._rows.put((self._name, key.encode()), value, time.time_ns())
+
+    def put_recovered(self, key: str, value: Record | None) -> None:
+        """Replace the row as last read, but lose to a `put` that another writer makes meanwhile."""
+        self._rows.put((self._name, key.encode()), value, 0)
+
+    def row_name(self, key: str) -> Name:
+        return self._name, key.encode()
+
+
+@dataclass(slots=True)
+class _EditedRows:
+    all: Rows = field(default_factory=Rows)
+    unsaved: set[Name] = field(default_factory=set)
+
+    def put(self, name: Name, value: object, moment: int) -> None:
+        # Later than the row it replaces, even if the clock has been set back.
+        stamp = max(moment, int((self.all.get(*name) or b"0")[:STAMP_WIDTH]) + 1)
+        self.all.set(*name, b"%0*d%s" % (STAMP_WIDTH, stamp, encode(value).rstrip()))
+        self.unsaved.add(name)
+
+
 class WorkingState:
     def __init__(self, store: Store) -> None:
         self._store = store
-        self._rows = Rows()
-        self._unsaved: set[Name] = set()
-        self._sizes: dict[str, int] = {}  # Of the segments that `_rows` has taken in.
+        self._rows = rows = _EditedRows()
+        self._sizes: dict[str, int] = {}  # Of the segments that have been read.
+
+        # By a target's key:
+        self.heads = Table("head", Head, rows)
+        self.visits = Table("visit", Visit, rows)
+        self.quarantined = Table("quarantine", QuarantineSummary, rows)
+        self.notes = Table("notes", NotesProgress, rows)
+        # By a source's name:
+        self.discoveries = Table("discovery", Discovery, rows)
+        self.damaged_keys = Table("damaged", list[str], rows)
+
+        self.pauses = Table("pause", float, rows)  # By host: until when it is left alone.
+        self.view_owners = Table("owner", str, rows)  # By a view's name: the key that has it.
+        self.journal_segments = Table("segment", int, rows)  # By path: 1 once it has been read.
+        self.flags = Table("state", bool, rows)  # "complete": the state needs no rebuilding.
+        self.months = Table("state", str, rows)  # "month": that of the newest segment read.
+
+    def views(self, stage: str) -> Table[View]:
+        return Table(stage, View, self._rows)
+
+    def memos(self, kind: str) -> Table[Memo]:
+        """By the memo's name."""
+        return Table(f"memo-{kind}", Memo, self._rows)
 
     def drop_unsaved(self) -> None:
         """Forget rows that were put but not saved. The next refresh reads all again if need be."""
-        if self._unsaved:
-            self._rows, self._unsaved, self._sizes = Rows(), set(), {}
+        if self._rows.unsaved:
+            self._rows.all, self._rows.unsaved, self._sizes = Rows(), set(), {}
 
     def refresh(self, listing: Iterable[str] | None = None) -> None:
         """Take in what other writers have added. A listing of `visits` saves making one."""
@@ -48,52 +130,24 @@ class WorkingState:
         unread = [path for path in present if path not in self._sizes]
         for path, data in zip(unread, self._store.read_many(unread), strict=True):
             if data is not None:
-                self._rows.merge_segment(data, lazily=is_first)
+                self._rows.all.merge_segment(data, lazily=is_first)
                 self._sizes[path] = len(data)
         # One that a compaction removed meanwhile has a successor in the next listing.
         if len(self._sizes) < len(present) and (again := revision(self._store)) != present:
             self.refresh(again)
 
-    def has(self, table: str, key: str) -> bool:
-        return self._rows.get(table.encode(), key.encode()) is not None
-
-    def get(self, table: str, key: str, kind: type[Record]) -> Record | None:
-        row = self._rows.get(table.encode(), key.encode())
-        record: Record | None = None if row is None else _decoded(kind, row)
-        return record
-
-    def keys(self, table: str, prefix: str = "", *, with_a: str | None = None) -> list[str]:
-        """`with_a` leaves out the rows in which a member of that name is null."""
-        rows = self._rows.starting(table.encode(), prefix.encode())
-        null = f'"{with_a}":null'.encode()
-        return [key.decode() for key, row in rows.items() if not with_a or null not in row]
-
-    def put(self, table: str, key: str, value: object) -> None:
-        self._put((table.encode(), key.encode()), value, time.time_ns())
-
-    def put_recovered(self, table: str, key: str, value: object) -> None:
-        """Replace the row in sight, but lose to any `put` that another writer makes meanwhile."""
-        self._put((table.encode(), key.encode()), value, 0)
-
-    def _put(self, name: Name, value: object, moment: int) -> None:
-        # Later than the row it replaces, even if the clock has been set back.
-        stamp = max(moment, int((self._rows.get(*name) or b"0")[:STAMP_WIDTH]) + 1)
-        self._rows.set(*name, b"%0*d%s" % (STAMP_WIDTH, stamp, encode(value).rstrip()))
-        self._unsaved.add(name)
-
     def save(self) -> None:
-        if self._unsaved:
-            self._write(self._unsaved)
-            self._unsaved = set()
+        if self._rows.unsaved:
+            self._write(self._rows.unsaved)
+            self._rows.unsaved = set()
         if len(self._sizes) > _MOST_SEGMENTS:
             self._compact()
 
-    def erase(self, rows: Collection[tuple[str, str]]) -> None:
-        """Empty these rows, by table and key, and take their earlier values out of every file."""
-        for table, key in rows:
-            self.put(table, key, None)
+    def erase(self, names: Set[Name]) -> None:
+        """Empty these rows, and take their earlier values out of every file."""
+        for name in names:
+            self._rows.put(name, None, time.time_ns())
         self.save()
-        names = {(table.encode(), key.encode()) for table, key in rows}
         paths = list(self._sizes)
         for path, data in zip(paths, self._store.read_many(paths), strict=True):
             if not names.isdisjoint(found := _names_in([data])):
@@ -102,17 +156,17 @@ class WorkingState:
     def copy_to(self, store: Store) -> None:
         other = WorkingState(store)
         other.refresh()
-        for name in self._rows.names():
-            if (row := self._rows.get(*name)) and row > (other._rows.get(*name) or b""):
-                other._rows.set(*name, row)
-                other._unsaved.add(name)
+        for name in self._rows.all.names():
+            if (row := self._rows.all.get(*name)) and row > (other._rows.all.get(*name) or b""):
+                other._rows.all.set(*name, row)
+                other._rows.unsaved.add(name)
         other.save()
 
     def _write(self, names: Iterable[Name]) -> None:
         path = f"{_FOLDER}/{segment_name('tsv')}"
         with SpooledTemporaryFile(_IN_MEMORY) as file:
             for name in sorted(names, key=b"%s %s\t".__mod__):
-                if row := self._rows.get(*name):
+                if row := self._rows.all.get(*name):
                     file.write(b"%s %s\t%s\n" % (*name, row))
             size = file.tell()
             self._store.write({path: file})

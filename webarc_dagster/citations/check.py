@@ -9,6 +9,7 @@ from webarc_dagster.mapping.keys import keyed
 from webarc_dagster.mapping.mapping_file import MappingEntry, MappingFile, read_mapping
 from webarc_dagster.mapping.tags import bare_tag
 from webarc_dagster.model import Problem
+from webarc_dagster.net.fetchers import FETCHERS
 
 
 def check(
@@ -59,6 +60,7 @@ def _unmapped(
 def _unfetchable(entry: MappingEntry, file: str) -> Iterator[Problem]:
     for link in entry.urls:
         scheme = link.url.partition(":")[0].lower()
-        if scheme not in ("http", "https"):
-            message = f"{entry.tag} has a {scheme}: URL, and only http and https are fetched"
+        if scheme not in FETCHERS:
+            fetched = " and ".join(FETCHERS)
+            message = f"{entry.tag} has a {scheme}: URL, and only {fetched} are fetched"
             yield Problem(file, link.line, "bad_url", entry.tag, message)

@@ -15,6 +15,7 @@ from webarc_dagster.citations.quote_matching import (
 )
 from webarc_dagster.errors import NotArchivedError
 from webarc_dagster.model import PAGE_BREAK, Outcome, Target
+from webarc_dagster.parsers.readers import reader_for
 from webarc_dagster.pipeline.texts import Texts
 
 _WORDINGS_KEPT = 32
@@ -60,10 +61,10 @@ class Evidence:
         return Trace(is_current=True) if is_its_name else trace
 
     def anchor(self, anchor: str) -> Trace | None:
-        kind, name, page = self.versions[-1].kind, element_named(anchor), page_named(anchor)
-        if kind == "html" and name:
+        current, name, page = self.versions[-1], element_named(anchor), page_named(anchor)
+        if current.kind == "html" and name:
             return self._trace(lambda number: name in self._anchors(number))
-        if kind == "pdf" and page and self._text(len(self.versions)):
+        if reader_for(current).paged and page and self._text(len(self.versions)):
             return self._trace(lambda number: self._text(number).count(PAGE_BREAK) + 1 >= page)
         return None
 

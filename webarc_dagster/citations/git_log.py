@@ -2,7 +2,6 @@
 
 import ast
 import os
-import subprocess
 from collections.abc import Generator, Iterable, Iterator
 from contextlib import closing
 from dataclasses import dataclass, field
@@ -10,9 +9,8 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from webarc_dagster.clock import timestamp
+from webarc_dagster.git import Git
 
-# A hook is given these, and they are relative to a folder that we may have left.
-_SET_FOR_HOOKS = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_LITERAL_PATHSPECS")
 # All that a user's settings could change about the output is spelt out.
 _LOG = (
     *("-c", "core.quotePath=true", "-c", "log.follow=false", "log", "--format=%x00%H %at %ct %P"),
@@ -56,24 +54,7 @@ def patches(folder: Path, *arguments: str) -> Generator[Patch, None, None]:
 
 
 def _lines(folder: Path, arguments: Iterable[str]) -> Generator[bytes, None, None]:
-    environment = {name: it for name, it in os.environ.items() if name not in _SET_FOR_HOOKS}
-    try:
-        process = subprocess.Popen(
-            ["git", *arguments],
-            cwd=folder,
-            env={**environment, "GIT_NO_LAZY_FETCH": "1"},
-            stdin=subprocess.DEVNULL,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.DEVNULL,
-        )
-    except OSError:
-        return
-    with process:
-        assert process.stdout
-        try:
-            yield from process.stdout
-        finally:
-            process.kill()
+    return Git(folder, {"GIT_NO_LAZY_FETCH": "1"}, options=()).lines(*arguments)
 
 
 def _parsed(lines: Iterable[bytes]) -> Iterator[Patch]:

@@ -6,7 +6,7 @@ import click
 from webarc_dagster.cli.fetch import run_jobs
 from webarc_dagster.cli.output import json_option, print_json
 from webarc_dagster.project import Project
-from webarc_dagster.runs.lifecycle import Plan
+from webarc_dagster.runs.plan import Plan
 
 
 @click.command()

@@ -11,7 +11,7 @@ from webarc_dagster.cli.status import remark
 from webarc_dagster.model import WEB
 from webarc_dagster.printable import one_line
 from webarc_dagster.project import Project
-from webarc_dagster.runs.lifecycle import Plan
+from webarc_dagster.runs.plan import Plan
 
 
 @click.command()

@@ -11,13 +11,16 @@ import click
 from webarc_dagster.cli.output import counted, json_option, print_json, print_problems, print_table
 from webarc_dagster.cli.progress import progress_display
 from webarc_dagster.cli.status import remark, tally
-from webarc_dagster.model import Outcome, Stage, Target
+from webarc_dagster.model import Outcome, Target
 from webarc_dagster.pipeline.run import Report, Run
 from webarc_dagster.pipeline.status import Status, status_of
 from webarc_dagster.printable import one_line
 from webarc_dagster.project import Project
-from webarc_dagster.runs.lifecycle import Plan, head_start, plans_with_work, targets_of
+from webarc_dagster.runs.head_start import HeadStart, head_start
+from webarc_dagster.runs.plan import Plan, plans_with_work, targets_of
+from webarc_dagster.stages import RAW, STAGE_NAMES, select_stages
 from webarc_dagster.urls import redact
+from webarc_dagster.workspace.dagster_home import record_good
 
 _MOST_REMARKS = 50
 
@@ -28,7 +31,7 @@ _MOST_REMARKS = 50
     "--stage",
     "stages",
     multiple=True,
-    type=click.Choice([stage.value for stage in Stage], case_sensitive=False),
+    type=click.Choice(STAGE_NAMES, case_sensitive=False),
     help="Only this stage; may be repeated. Only raw uses the network.",
 )
 @click.option("--due", is_flag=True, help="Only scheduled targets whose time has come.")
@@ -53,7 +56,7 @@ def fetch(
     started, project = time.monotonic(), Project(root, delay=delay)
     selection = project.catalog.select(names)
     whole = [source for source, keys in selection.items() if keys is None]
-    chosen = [stage for stage in Stage if stage in stages or not stages]
+    chosen = select_stages(stages or STAGE_NAMES)
     plans = [Plan(source, keys, chosen, force, due=due) for source, keys in selection.items()]
     with _one_at_a_time(project) if due and not dry_run else nullcontext():
         plans = plans_with_work(project, plans)
@@ -97,17 +100,19 @@ def run_jobs(project: Project, plans: Sequence[Plan]) -> tuple[list[Target], Rep
     if not plans:
         return [], Report()
     run_ids = [str(uuid4()) for _ in plans]
-    with progress_display() as show, head_start(project, plans, run_ids[0]):
+    with progress_display() as show, head_start(project, plans, run_ids[0]) as ahead:
         from webarc_dagster.defs import jobs
         from webarc_dagster.defs.instance import open_instance
 
-        def on_progress(run: Run, stage: Stage, done: int) -> None:
+        def on_progress(run: Run, stage: str, done: int) -> None:
             runs[run.source] = run
             show(f"{run.source}/{stage}", done, len(run.targets))
 
         with open_instance(project) as instance, project.archive.as_one_run():
             for plan, run_id in zip(plans, run_ids, strict=True):
-                jobs.execute(project, instance, plan, run_id, on_progress)
+                start = ahead if plan is plans[0] else HeadStart()
+                jobs.execute(project, instance, plan, run_id, on_progress, start)
+    record_good(project)
     reports = [run.report for run in runs.values()]
     return [target for run in runs.values() for target in run.targets], Report(
         problems={key: it for report in reports for key, it in report.problems.items()},
@@ -116,9 +121,9 @@ def run_jobs(project: Project, plans: Sequence[Plan]) -> tuple[list[Target], Rep
 
 
 def print_summary(
-    rows: Sequence[Status], report: Report, stages: Sequence[Stage], seconds: float
+    rows: Sequence[Status], report: Report, stages: Sequence[str], seconds: float
 ) -> None:
-    asked, problems = Stage.RAW in stages, report.problems
+    asked, problems = RAW in stages, report.problems
     remarks = []
     for row in rows:
         if row.key in problems and not (asked and row.is_bad):

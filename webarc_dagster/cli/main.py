@@ -11,7 +11,7 @@ from pathlib import Path
 import click
 
 from webarc_dagster.errors import UsageError, WebarcError
-from webarc_dagster.memory import limit_malloc_arenas, tune_garbage_collector
+from webarc_dagster.memory import tune_process
 from webarc_dagster.printable import printable
 
 # Each command's module is imported only when it is run, or listed.
@@ -66,8 +66,7 @@ def webarc(context: click.Context, root: Path) -> None:
 
 def main() -> None:
     os.environ["DAGSTER_DISABLE_TELEMETRY"] = "1"
-    tune_garbage_collector()
-    limit_malloc_arenas()
+    tune_process()
     # At exit, Python would otherwise look through all of Dagster for cycles.
     atexit.register(gc.freeze)
     for stream in (sys.stdout, sys.stderr):

@@ -10,6 +10,7 @@ import click
 from webarc_dagster.cli.output import print_problems
 from webarc_dagster.errors import UsageError
 from webarc_dagster.project import Project
+from webarc_dagster.workspace.dagster_home import dagster_home
 
 _HOST = "127.0.0.1"  # The UI has no login.
 
@@ -26,7 +27,7 @@ def ui(root: Path, port: int) -> None:
     except OSError as error:
         raise UsageError(f"cannot listen on port {port} ({error.strerror}); try --port") from error
 
-    from webarc_dagster.defs.instance import PROJECT_VARIABLE, dagster_home, open_instance
+    from webarc_dagster.defs.instance import PROJECT_VARIABLE, open_instance
     from webarc_dagster.defs.partitions import sync_partitions
 
     with open_instance(project) as instance:

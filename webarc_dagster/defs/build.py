@@ -1,5 +1,6 @@
 """All the definitions of one project."""
 
+from functools import partial
 from pathlib import Path
 
 from dagster import Definitions, in_process_executor
@@ -9,45 +10,51 @@ from webarc_dagster.defs.assets import source_assets
 from webarc_dagster.defs.embedded_graph import embedded_graph
 from webarc_dagster.defs.fact_plots import fact_assets
 from webarc_dagster.defs.graph import source_graph
+from webarc_dagster.defs.io_manager import archive_io_manager
 from webarc_dagster.defs.jobs import fetch_job
-from webarc_dagster.defs.names import IO_MANAGER
+from webarc_dagster.defs.names import IO_MANAGER, PROJECT
 from webarc_dagster.defs.read_job import read_url_job
 from webarc_dagster.defs.record_sensor import record_sensor
-from webarc_dagster.defs.resources import resources
+from webarc_dagster.defs.resources import ProjectResource, RunSetup
 from webarc_dagster.defs.schedules import fetch_schedule
 from webarc_dagster.defs.shards import shard_sensor
 from webarc_dagster.defs.table_inputs import table_io_manager
 from webarc_dagster.defs.targets_sensor import targets_sensor
 from webarc_dagster.project import Project
+from webarc_dagster.tuning import DEFAULT_TUNING, Tuning
 
 
-def build_definitions(root: str | Path, *, embedded: bool = False) -> Definitions:
+def build_definitions(
+    root: str | Path, *, embedded: bool = False, tuning: Tuning = DEFAULT_TUNING
+) -> Definitions:
     """Reads only `webarc.toml`: no network, no secrets, no archive.
 
     When `embedded`, the choice of executor is left to the project that takes them in.
     """
     project = Project(root)
     # Each run reads the project afresh, so an edit needs no reload.
-    shared = resources(lambda: Project(project.root))
-    if embedded:
-        shared[IO_MANAGER] = table_io_manager(project.root)
+    open_project = partial(Project, project.root, tuning=tuning)
+    shared = {
+        PROJECT: ProjectResource(setup=RunSetup(open_project, owns_process=not embedded)),
+        IO_MANAGER: table_io_manager(project.root) if embedded else archive_io_manager(),
+    }
     graphs = {source: source_graph(source) for source in project.catalog.sources}
     jobs = {source: fetch_job(source, graph, shared) for source, graph in graphs.items()}
     loaded = {source: project.catalog.schedules(source) for source in jobs}
     if embedded:
-        graphs = {source: embedded_graph(source, graph) for source, graph in graphs.items()}
+        graphs = {source: embedded_graph(source) for source in graphs}
     assets = [it for source, graph in graphs.items() for it in source_assets(source, graph)]
     return Definitions(
         assets=[*assets, *fact_assets(project)],
         jobs=[*jobs.values(), read_url_job(shared)],
         schedules=[
-            fetch_schedule(project.root, source, jobs[source], schedule)
+            fetch_schedule(open_project, source, jobs[source], schedule)
             for source, schedules in loaded.items()
             for schedule in schedules
         ],
         sensors=[
-            targets_sensor(project.root, jobs, loaded),
-            record_sensor(project.root, jobs),
+            targets_sensor(open_project, jobs, loaded),
+            record_sensor(open_project, jobs),
             *([shard_sensor(jobs)] if is_cluster() else []),
         ],
         resources=shared,

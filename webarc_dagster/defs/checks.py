@@ -9,11 +9,12 @@ from webarc_dagster.archive.archive import Archive
 from webarc_dagster.archive.records import Visit
 from webarc_dagster.defs.events import Metadata
 from webarc_dagster.defs.names import TARGETS, asset_key
-from webarc_dagster.model import Listing, Stage, Target
+from webarc_dagster.model import Listing, Target
 from webarc_dagster.pipeline.due import is_overdue
 from webarc_dagster.pipeline.run import Run
 from webarc_dagster.printable import fenced
 from webarc_dagster.recovery.integrity import check_run
+from webarc_dagster.stages import RAW
 from webarc_dagster.urls import redact
 
 _LISTING = "listing"
@@ -44,7 +45,7 @@ CHECKS = (
 
 
 def check_specs(source: str) -> list[AssetCheckSpec]:
-    raw = asset_key(source, Stage.RAW)
+    raw = asset_key(source, RAW)
     promises = {check.name: check.promise for check in CHECKS}
     promises[_INTEGRITY] = "The versions that the run stored read back with their hashes."
     return [AssetCheckSpec(name, asset=raw, description=it) for name, it in promises.items()]
@@ -70,7 +71,7 @@ def listing_evaluation(source: str, listing: Listing) -> AssetCheckEvaluation:
 
 
 def evaluations(archive: Archive, source: str, listing: Listing) -> Iterator[AssetCheckEvaluation]:
-    troubled = set(archive.state.keys("visit", f"{source}:", with_a="reason"))
+    troubled = set(archive.state.visits.keys(f"{source}:", having="reason"))
     suspects = [
         (target, visit)
         for target in listing.targets
@@ -82,7 +83,7 @@ def evaluations(archive: Archive, source: str, listing: Listing) -> Iterator[Ass
     for check in CHECKS:
         offenders = [visit for target, visit in suspects if check.is_broken_by(target, visit)]
         yield AssetCheckEvaluation(
-            asset_key=asset_key(source, Stage.RAW),
+            asset_key=asset_key(source, RAW),
             check_name=check.name,
             passed=not offenders,
             severity=AssetCheckSeverity.ERROR,
@@ -97,7 +98,7 @@ def integrity_evaluation(run: Run) -> AssetCheckEvaluation:
     if faults:
         metadata["causes"] = MetadataValue.md(fenced("\n".join(map(str, faults[:_MOST_NAMED]))))
     return AssetCheckEvaluation(
-        asset_key=asset_key(run.source, Stage.RAW),
+        asset_key=asset_key(run.source, RAW),
         check_name=_INTEGRITY,
         passed=not faults,
         severity=AssetCheckSeverity.ERROR,

@@ -1,7 +1,7 @@
 """A source's graph as a single step, for a project whose executor gives each step a process."""
 
-from collections.abc import Callable, Iterator
-from typing import Any, cast
+from collections.abc import Iterator
+from typing import Any
 
 from dagster import (
     GraphDefinition,
@@ -16,51 +16,47 @@ from dagster import (
     graph,
     op,
 )
-from dagster._core.definitions.decorators.op_decorator import DecoratedOpFunction
-from dagster._core.definitions.source_asset import SYSTEM_METADATA_KEY_SOURCE_ASSET_OBSERVATION
 
-from webarc_dagster.defs.names import IO_MANAGER, PROJECT, TARGETS, identifier
-from webarc_dagster.defs.selection import Selection
+from webarc_dagster.defs.compat.private_names import UNRECORDED_OUTPUT
+from webarc_dagster.defs.graph import output_names
+from webarc_dagster.defs.names import IO_MANAGER, TARGETS, identifier
+from webarc_dagster.defs.resources import ProjectResource
+from webarc_dagster.defs.selection import Selection, select
+from webarc_dagster.defs.steps import report, run_stage
+from webarc_dagster.stages import STAGES
 
-# An asset below ours is skipped unless our output is yielded, yet a plain one would mark the whole
-# range done under one version. With this mark only the IO manager records partitions.
-_UNRECORDED = {SYSTEM_METADATA_KEY_SOURCE_ASSET_OBSERVATION: True}
 
-
-def embedded_graph(source: str, steps: GraphDefinition) -> GraphDefinition:
-    """The same work, with the same inputs and outputs."""
-    whole = _whole_op(source, steps)
+def embedded_graph(source: str) -> GraphDefinition:
+    """The same work as `source_graph`, with the same inputs and outputs."""
+    run_op = _run_op(source)
 
     @graph(
         name=f"{identifier(source)}_stages",
         ins={TARGETS: GraphIn()},
-        out={name: GraphOut() for name in steps.output_dict},
+        out={name: GraphOut() for name in output_names(source)},
     )
     def stages(targets: Any) -> dict[str, Any]:
-        return dict(whole.alias("run")(targets)._asdict())
+        return dict(run_op.alias("run")(targets)._asdict())
 
     return stages
 
 
-def _whole_op(source: str, steps: GraphDefinition) -> OpDefinition:
-    select, *stages, report = (_body(node.definition) for node in steps.nodes_in_topological_order)
-
+def _run_op(source: str) -> OpDefinition:
     @op(
         name=f"{identifier(source)}_run",
         ins={TARGETS: In(Nothing)},
-        out={name: Out(is_required=False, io_manager_key=IO_MANAGER) for name in steps.output_dict},
-        required_resource_keys={PROJECT},
+        out={it: Out(is_required=False, io_manager_key=IO_MANAGER) for it in output_names(source)},
     )
-    def run(context: OpExecutionContext, config: Selection) -> Iterator[Any]:
+    def run(
+        context: OpExecutionContext, config: Selection, webarc: ProjectResource
+    ) -> Iterator[Any]:
         """Select, hand each stage to the IO manager, and report."""
-        batch = select(context, config).batch
-        for stage in stages:
-            if (output := stage(batch)).artifacts:
-                yield Output(output, str(output.artifacts.stage), metadata=_UNRECORDED)
-        yield from report(context, batch)
+        batch = select(context, webarc, source, config)
+        for stage in STAGES:
+            if (output := run_stage(batch, stage)).artifacts:
+                # A downstream asset is skipped unless our output is yielded, yet a plain one would
+                # mark the whole range done under one version.
+                yield Output(output, stage.name, metadata=UNRECORDED_OUTPUT)
+        yield from report(context, webarc.project, batch)
 
     return run
-
-
-def _body(step: object) -> Callable[..., Any]:
-    return cast(DecoratedOpFunction, cast(OpDefinition, step).compute_fn).decorated_fn

@@ -16,12 +16,13 @@ from dagster import (
 from webarc_dagster.archive.records import Version, View, Visit
 from webarc_dagster.defs.names import asset_key
 from webarc_dagster.errors import WebarcError
-from webarc_dagster.model import WATCH, Outcome, Stage
+from webarc_dagster.model import WATCH, Outcome
 from webarc_dagster.pipeline.changes import compare
 from webarc_dagster.pipeline.diff import excerpt
 from webarc_dagster.pipeline.field_values import numbers_in
 from webarc_dagster.pipeline.run import Result, Run
 from webarc_dagster.printable import fenced, printable
+from webarc_dagster.stages import RAW, TEXT
 
 DATA_VERSION = "dagster/data_version"
 
@@ -32,7 +33,7 @@ Metadata = dict[str, MetadataValue[Any]]
 
 
 def events_for(
-    instance: DagsterInstance, run: Run, stage: Stage, results: Sequence[Result], *, awaited: bool
+    instance: DagsterInstance, run: Run, stage: str, results: Sequence[Result], *, awaited: bool
 ) -> Iterator[AssetMaterialization | AssetObservation]:
     """A run that Dagster awaits reports every partition; any other only what Dagster lacks."""
     if not results:
@@ -54,7 +55,7 @@ def events_for(
 
 
 def recorded_versions(
-    instance: DagsterInstance, source: str, stage: Stage, keys: Sequence[str] | None = None
+    instance: DagsterInstance, source: str, stage: str, keys: Sequence[str] | None = None
 ) -> dict[str, str | None]:
     """The data version that Dagster last heard of, for these partitions or all."""
     tags = instance.event_log_storage.get_latest_tags_by_partition(
@@ -63,7 +64,7 @@ def recorded_versions(
     return {key: found.get(DATA_VERSION) for key, found in tags.items()}
 
 
-def _artifact(run: Run, stage: Stage, result: Result, view: View, *, with_diff: bool) -> Metadata:
+def _artifact(run: Run, stage: str, result: Result, view: View, *, with_diff: bool) -> Metadata:
     version = run.archive.current(result.target.key)
     assert version
     visit = result.visit
@@ -82,7 +83,7 @@ def _artifact(run: Run, stage: Stage, result: Result, view: View, *, with_diff: 
     for fact in ("recipe", "note"):
         if view.facts.get(fact):
             metadata[fact] = MetadataValue.text(view.facts[fact])
-    if stage is Stage.RAW and version.fields:
+    if stage == RAW and version.fields:
         metadata["fields"] = MetadataValue.json(dict(version.fields))
         numbers = numbers_in(version.fields, result.target.rules, version.kind)
         # Dagster plots each numeric label of an asset, so every watch has labels of its own.
@@ -93,7 +94,7 @@ def _artifact(run: Run, stage: Stage, result: Result, view: View, *, with_diff: 
     with suppress(WebarcError):  # The text stage reports a text that cannot be had.
         opening = run.texts.opening(version, result.target.rules)
         metadata["preview"] = MetadataValue.text(printable(opening))
-        if with_diff and stage in (Stage.RAW, Stage.TEXT) and (diff := _diff(run, result, version)):
+        if with_diff and stage in (RAW, TEXT) and (diff := _diff(run, result, version)):
             metadata["diff"] = MetadataValue.md(fenced(diff, "diff"))
     return metadata
 

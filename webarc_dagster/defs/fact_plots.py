@@ -4,9 +4,7 @@ On the partitioned `raw`, a plot has one point for each watch, or shares its las
 with every other watch.
 """
 
-import re
 from datetime import datetime
-from hashlib import sha256
 from logging import INFO
 
 from dagster import (
@@ -20,25 +18,24 @@ from dagster import (
 
 from webarc_dagster.defs.compat.log_entries import log_entry
 from webarc_dagster.defs.names import asset_key
-from webarc_dagster.model import WATCH, Json, Stage
+from webarc_dagster.model import WATCH, Json
 from webarc_dagster.project import Project
-from webarc_dagster.watches.facts import read_facts
+from webarc_dagster.stages import RAW
+from webarc_dagster.watches.facts import facts_asset_path, read_facts
 
 _MOST_PLOTTED = 100  # Dagster draws no more.
 _AT = "fetched_at"
 
 
 def facts_key(name: str) -> AssetKey:
-    plain = re.sub(r"[^\w.-]", "_", name, flags=re.ASCII)
-    suffix = "" if plain == name else f"_{sha256(name.encode()).hexdigest()[:6]}"
-    return AssetKey([WATCH, "facts", plain + suffix])
+    return AssetKey(facts_asset_path(name))
 
 
 def fact_assets(project: Project) -> list[AssetSpec]:
     return [
         AssetSpec(
             facts_key(name),
-            deps=[asset_key(WATCH, Stage.RAW)],
+            deps=[asset_key(WATCH, RAW)],
             group_name=WATCH,
             description=f"The fields of {WATCH}:{name}. **Plots**, under Metadata, draws them.",
         )

@@ -1,26 +1,25 @@
 """The IO manager: it stores each stage's artifacts as they arrive, and records their partitions."""
 
-import logging
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from contextlib import closing
 from dataclasses import dataclass
 
 from dagster import (
-    EventLogEntry,
     Failure,
     InputContext,
     IOManager,
+    IOManagerDefinition,
     OutputContext,
+    io_manager,
 )
 
-from webarc_dagster.defs.compat.log_entries import Event, log_entry
+from webarc_dagster.defs.compat.log_entries import record_events
 from webarc_dagster.defs.events import events_for
-from webarc_dagster.model import Stage
 from webarc_dagster.pipeline.run import Run
 from webarc_dagster.runs.stage_runner import Artifacts
 
-Progress = Callable[[Run, Stage, int], None]
+Progress = Callable[[Run, str, int], None]
 
 _SECONDS_BETWEEN_LOGS = 5
 
@@ -69,8 +68,8 @@ class ArchiveIOManager(IOManager):
         with closing(artifacts.stored()) as stored:
             for of_stage, results in stored:
                 events = events_for(instance, run, of_stage, results, awaited=awaited)
-                _record(context, events, awaited=awaited)
-                done += len(results) if of_stage is stage else 0
+                record_events(context, events, awaited=awaited)
+                done += len(results) if of_stage == stage else 0
                 if self._progress:
                     self._progress(run, stage, done)
                 if time.monotonic() - logged > _SECONDS_BETWEEN_LOGS:
@@ -78,20 +77,9 @@ class ArchiveIOManager(IOManager):
                     logged = time.monotonic()
 
 
-def _record(context: OutputContext, events: Iterable[Event], *, awaited: bool) -> None:
-    """Straight to the log, a batch at a time, which Postgres takes in one statement.
+def archive_io_manager(progress: Progress | None = None) -> IOManagerDefinition:
+    @io_manager(description="Writes each artifact to the archive and records its partition.")
+    def archive() -> ArchiveIOManager:
+        return ArchiveIOManager(progress)
 
-    Events that pass through the step are stored singly, and held until the run ends. That is how
-    a caller of `materialize` gets them back, so only there do they take that way.
-    """
-    step = context.step_context
-    if awaited and step.dagster_run.job_code_origin is None:
-        for event in events:
-            context.log_event(event)
-        return
-    entries: dict[type[Event], list[EventLogEntry]] = {}
-    for event in events:
-        entry = log_entry(event, logging.DEBUG, time.time(), step)
-        entries.setdefault(type(event), []).append(entry)
-    for of_one_kind in entries.values():
-        step.instance.event_log_storage.store_event_batch(of_one_kind)
+    return archive

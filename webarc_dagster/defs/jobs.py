@@ -8,21 +8,19 @@ from dagster import (
     DagsterInstance,
     GraphDefinition,
     JobDefinition,
-    ResourceDefinition,
     in_process_executor,
 )
 
 from webarc_dagster.defs.graph import source_graph
-from webarc_dagster.defs.io_manager import Progress
-from webarc_dagster.defs.names import job_name
-from webarc_dagster.defs.resources import resources
+from webarc_dagster.defs.io_manager import Progress, archive_io_manager
+from webarc_dagster.defs.names import IO_MANAGER, PROJECT, job_name
+from webarc_dagster.defs.resources import ProjectResource, RunSetup
 from webarc_dagster.project import Project
-from webarc_dagster.runs.lifecycle import Plan
+from webarc_dagster.runs.head_start import HeadStart
+from webarc_dagster.runs.plan import Plan
 
 
-def fetch_job(
-    source: str, graph: GraphDefinition, shared: Mapping[str, ResourceDefinition]
-) -> JobDefinition:
+def fetch_job(source: str, graph: GraphDefinition, shared: Mapping[str, object]) -> JobDefinition:
     return graph.to_job(
         name=job_name(source),
         description=f"Fetch some or all targets of {source}. Records only what has changed.",
@@ -34,7 +32,7 @@ def fetch_job(
 def run_config(plan: Plan) -> dict[str, Any]:
     selection = {
         "keys": list(plan.keys or ()),
-        "stages": list(map(str, plan.stages)),
+        "stages": list(plan.stages),
         "force": plan.force,
         "offline": plan.offline,
         "due": plan.due,
@@ -44,10 +42,19 @@ def run_config(plan: Plan) -> dict[str, Any]:
 
 
 def execute(
-    project: Project, instance: DagsterInstance, plan: Plan, run_id: str, progress: Progress
+    project: Project,
+    instance: DagsterInstance,
+    plan: Plan,
+    run_id: str,
+    progress: Progress,
+    head_start: HeadStart,
 ) -> None:
     """Run the job in this process, as a run of the instance."""
-    job = fetch_job(plan.source, source_graph(plan.source), resources(lambda: project, progress))
+    resources = {
+        PROJECT: ProjectResource(setup=RunSetup(lambda: project, head_start=head_start)),
+        IO_MANAGER: archive_io_manager(progress),
+    }
+    job = fetch_job(plan.source, source_graph(plan.source), resources)
     config = run_config(plan)
     quiet = {"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}}
     tags = {"webarc/started_by": "command"}

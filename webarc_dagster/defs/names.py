@@ -2,7 +2,7 @@
 
 from dagster import AssetKey, DynamicPartitionsDefinition
 
-PROJECT = "webarc"
+PROJECT = "webarc"  # Also the name of the parameter by which an op takes that resource.
 IO_MANAGER = "webarc_archive"
 TARGETS = "targets"
 
@@ -13,8 +13,8 @@ def identifier(source: str) -> str:
 
 
 def asset_key(source: str, stage: str) -> AssetKey:
-    """The stages are `targets`, `raw`, `text`, `chunks` and `index`."""
-    return AssetKey([source, str(stage)])
+    """`stage` is `targets` or the name of a stage, such as `raw` or `chunks`."""
+    return AssetKey([source, stage])
 
 
 def partitions_name(source: str) -> str:

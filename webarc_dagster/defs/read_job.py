@@ -8,7 +8,6 @@ from dagster import (
     JobDefinition,
     MetadataValue,
     OpExecutionContext,
-    ResourceDefinition,
     graph,
     in_process_executor,
     mem_io_manager,
@@ -16,15 +15,14 @@ from dagster import (
 )
 from pydantic import Field
 
-from webarc_dagster.defs.names import PROJECT
+from webarc_dagster.defs.resources import ProjectResource
 from webarc_dagster.errors import WebarcError
 from webarc_dagster.printable import fenced, printable
-from webarc_dagster.project import Project
 
 _LONGEST_TEXT = 100_000
 
 
-class Request(Config):
+class ReadConfig(Config):
     url: str = Field(description="A public page. Dagster keeps run config, so put no secret in it.")
     selector: str | None = Field(
         default=None, description="Only the elements of this CSS selector."
@@ -32,9 +30,9 @@ class Request(Config):
     save: bool = Field(default=False, description="Also archive it, under the source `read`.")
 
 
-@op(name="read_page", required_resource_keys={PROJECT})
-def _read_page(context: OpExecutionContext, config: Request) -> str:
-    project: Project = getattr(context.resources, PROJECT).project
+@op(name="read_page")
+def _read_page(context: OpExecutionContext, config: ReadConfig, webarc: ProjectResource) -> str:
+    project = webarc.project
     try:
         page = project.read(config.url, selector=config.selector, save=config.save, trusted=False)
     except WebarcError as error:
@@ -49,7 +47,7 @@ def _read_page(context: OpExecutionContext, config: Request) -> str:
     return page.text
 
 
-def read_url_job(shared: Mapping[str, ResourceDefinition]) -> JobDefinition:
+def read_url_job(shared: Mapping[str, object]) -> JobDefinition:
     @graph
     def read_url() -> None:
         """Read one unlisted URL. Needs [fetch] on_demand = true."""

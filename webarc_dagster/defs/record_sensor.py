@@ -1,7 +1,6 @@
 """The sensor that brings Dagster's record, and the views, up to date from the archive."""
 
-from collections.abc import Mapping
-from pathlib import Path
+from collections.abc import Callable, Mapping
 
 from dagster import (
     DagsterInstance,
@@ -21,15 +20,17 @@ from webarc_dagster.defs.jobs import run_config
 from webarc_dagster.defs.liveness import live_runs
 from webarc_dagster.defs.names import job_name
 from webarc_dagster.errors import UsageError
-from webarc_dagster.model import Stage
 from webarc_dagster.pipeline.resume import any_alive
 from webarc_dagster.project import Project
-from webarc_dagster.runs.lifecycle import Plan
+from webarc_dagster.runs.plan import Plan
+from webarc_dagster.stages import CHUNKS, INDEX, RAW
 
 _MOST_KEYS_NAMED = 500
 
 
-def record_sensor(root: Path, jobs: Mapping[str, JobDefinition]) -> SensorDefinition:
+def record_sensor(
+    open_project: Callable[[], Project], jobs: Mapping[str, JobDefinition]
+) -> SensorDefinition:
     @sensor(
         name="webarc_record",
         jobs=list(jobs.values()),
@@ -39,7 +40,7 @@ def record_sensor(root: Path, jobs: Mapping[str, JobDefinition]) -> SensorDefini
     def catch_up(context: SensorEvaluationContext) -> SensorResult | SkipReason:
         """After a crash, or in a new instance, records what the archive holds. Uses no network."""
         try:
-            return _tick(context, Project(root), jobs)
+            return _tick(context, open_project(), jobs)
         except UsageError as error:
             return SkipReason(f"webarc_targets shows why the project cannot be read: {error}")
 
@@ -50,7 +51,7 @@ def _tick(
     context: SensorEvaluationContext, project: Project, jobs: Mapping[str, JobDefinition]
 ) -> SensorResult | SkipReason:
     revision = project.revision()
-    working = [live_runs(context.instance, project.state_dir, job_name(source)) for source in jobs]
+    working = [live_runs(context.instance, project, job_name(source)) for source in jobs]
     if any(working) or any_alive(project.state_dir):
         return SkipReason("A run is at work.")
     if context.cursor == revision:
@@ -65,16 +66,12 @@ def _tick(
 
 
 def _behind(instance: DagsterInstance, project: Project, source: str) -> list[str]:
-    raw, index = (recorded_versions(instance, source, it) for it in (Stage.RAW, Stage.INDEX))
+    raw, index = (recorded_versions(instance, source, it) for it in (RAW, INDEX))
     behind = []
     for target in project.catalog.listing(source).targets:
         if version := project.archive.current(target.key):
-            chunks = project.archive.views.get(Stage.CHUNKS, target.key)
-            is_indexed = (
-                chunks is not None
-                and chunks.facts["version"] == version.path
-                and index.get(target.key) == chunks.sha256
-            )
+            chunks = project.archive.views.of_version(CHUNKS, version)
+            is_indexed = chunks is not None and index.get(target.key) == chunks.sha256
             if raw.get(target.key) != version.sha256 or (version.digests and not is_indexed):
                 behind.append(target.key)
     return behind

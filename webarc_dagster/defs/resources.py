@@ -1,21 +1,57 @@
-"""The project and its archive, as Dagster resources."""
+"""The project, as a Dagster resource."""
 
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack
-from dataclasses import dataclass
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, field, replace
+from typing import Self
 
-from dagster import ResourceDefinition, io_manager, resource
+from dagster import ConfigurableResource, InitResourceContext, ResourceDependency
+from pydantic import PrivateAttr
 
 from webarc_dagster.archive.stores.s3.store import S3Store
-from webarc_dagster.defs.io_manager import ArchiveIOManager, Progress
-from webarc_dagster.defs.names import IO_MANAGER, PROJECT
+from webarc_dagster.memory import tune_process
+from webarc_dagster.pipeline.run import Run
 from webarc_dagster.project import Project
+from webarc_dagster.runs.head_start import HeadStart
+from webarc_dagster.runs.lifecycle import start_run
+from webarc_dagster.runs.plan import Plan
 
 
 @dataclass(frozen=True, slots=True)
-class OpenProject:
-    project: Project
-    until_the_run_ends: ExitStack
+class RunSetup:
+    """These are not config fields, so that no launchpad can point a run at another folder."""
+
+    open_project: Callable[[], Project]
+    owns_process: bool = False  # Nobody else's code runs in it.
+    head_start: HeadStart = field(default_factory=HeadStart)
+
+
+class ProjectResource(ConfigurableResource):  # type: ignore[type-arg]
+    """The webarc project: its configuration, sources and archive."""
+
+    setup: ResourceDependency[RunSetup]
+    _project: Project = PrivateAttr()
+    _cleanup: ExitStack = PrivateAttr()
+
+    @contextmanager
+    def yield_for_execution(self, context: InitResourceContext) -> Iterator[Self]:
+        if self.setup.owns_process:
+            tune_process()
+        self._project = with_dagster_aws(self.setup.open_project())
+        with ExitStack() as self._cleanup:
+            yield self
+
+    @property
+    def project(self) -> Project:
+        return self._project
+
+    def start_run(self, plan: Plan, run_id: str) -> Run:
+        """It stays open until Dagster's run ends."""
+        head_start = self.setup.head_start
+        if head_start.run:
+            return head_start.run
+        run = self._cleanup.enter_context(start_run(self._project, plan, run_id))
+        return replace(run, download_process=head_start.download_process)
 
 
 def with_dagster_aws(project: Project) -> Project:
@@ -29,18 +65,3 @@ def with_dagster_aws(project: Project) -> Project:
     if isinstance(project.store, S3Store):
         project.store.make_client = client
     return project
-
-
-def resources(
-    open_project: Callable[[], Project], progress: Progress | None = None
-) -> dict[str, ResourceDefinition]:
-    @resource(description="The webarc project: its configuration, sources and archive.")
-    def project() -> Iterator[OpenProject]:
-        with ExitStack() as stack:
-            yield OpenProject(with_dagster_aws(open_project()), stack)
-
-    @io_manager(description="Writes each artifact to the archive and records its partition.")
-    def archive() -> ArchiveIOManager:
-        return ArchiveIOManager(progress)
-
-    return {PROJECT: project, IO_MANAGER: archive}

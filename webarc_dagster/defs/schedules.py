@@ -1,10 +1,10 @@
 """One Dagster schedule for each source, cron and zone, so targets due together share a run."""
 
 import re
+from collections.abc import Callable
 from datetime import UTC, datetime
 from hashlib import sha256
 from itertools import takewhile
-from pathlib import Path
 
 from dagster import (
     DagsterInstance,
@@ -18,9 +18,9 @@ from dagster import (
     ScheduleEvaluationContext,
     SkipReason,
 )
-from dagster._utils.schedules import is_valid_cron_schedule
 
 from webarc_dagster.clock import now, timestamp
+from webarc_dagster.defs.compat.private_names import is_valid_cron_schedule
 from webarc_dagster.defs.jobs import run_config
 from webarc_dagster.defs.liveness import live_runs
 from webarc_dagster.defs.names import identifier, job_name
@@ -29,7 +29,7 @@ from webarc_dagster.model import Schedule
 from webarc_dagster.pipeline.due import retry_at
 from webarc_dagster.printable import printable
 from webarc_dagster.project import Project
-from webarc_dagster.runs.lifecycle import Plan, plans_with_work
+from webarc_dagster.runs.plan import Plan, plans_with_work
 
 _TAG = "webarc/schedule"
 _FAILURES_COUNTED = 8
@@ -41,11 +41,11 @@ def schedule_name(source: str, schedule: Schedule) -> str:
 
 
 def fetch_schedule(
-    root: Path, source: str, job: JobDefinition, when: Schedule
+    open_project: Callable[[], Project], source: str, job: JobDefinition, when: Schedule
 ) -> ScheduleDefinition:
     def tick(context: ScheduleEvaluationContext) -> RunRequest | SkipReason:
         try:
-            return request_due(context.instance, Project(root), source, when)
+            return request_due(context.instance, open_project(), source, when)
         except WebarcError as error:
             raise Failure(printable(str(error))) from None
 
@@ -70,7 +70,7 @@ def request_due(
 ) -> RunRequest | SkipReason:
     """The run names no keys. It works out what is due when it starts, so a double finds nothing."""
     plan, tags = Plan(source, due=True, schedule=str(schedule)), {_TAG: f"{source} {schedule}"}
-    working = live_runs(instance, project.state_dir, job_name(source))
+    working = live_runs(instance, project, job_name(source))
     if any(tags.items() <= run.tags.items() for run in working):
         return SkipReason("The last run is still at work.")
     if not plans_with_work(project, [plan]):
@@ -80,7 +80,7 @@ def request_due(
 
 def has_manual_run(instance: DagsterInstance, project: Project, source: str) -> bool:
     """What such a run has not reached yet looks due, and would be asked for twice."""
-    working = live_runs(instance, project.state_dir, job_name(source))
+    working = live_runs(instance, project, job_name(source))
     return any(_TAG not in run.tags for run in working)
 
 

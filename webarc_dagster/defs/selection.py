@@ -9,16 +9,16 @@ from pydantic import Field
 from webarc_dagster.cluster import POSTGRES_VARIABLE, is_cluster, is_worker
 from webarc_dagster.defs.io_manager import Batch
 from webarc_dagster.defs.liveness import fail_runs, launches_here
-from webarc_dagster.defs.names import PROJECT, TARGETS, asset_key
+from webarc_dagster.defs.names import TARGETS, asset_key
 from webarc_dagster.defs.partitions import sync_partitions
-from webarc_dagster.defs.resources import OpenProject
+from webarc_dagster.defs.resources import ProjectResource
 from webarc_dagster.defs.shards import request_shards
-from webarc_dagster.errors import ConfigError, UsageError
-from webarc_dagster.model import Stage
+from webarc_dagster.errors import ConfigError
 from webarc_dagster.printable import printable
 from webarc_dagster.project import Project
-from webarc_dagster.runs.lifecycle import Plan, start_run
+from webarc_dagster.runs.plan import Plan
 from webarc_dagster.runs.sharding import Shard, shards_for
+from webarc_dagster.stages import RAW, STAGE_NAMES, select_stages
 
 MOST_NAMED = 20
 
@@ -29,7 +29,7 @@ class Selection(Config):
     )
     stages: list[str] = Field(
         default=[],
-        description="Any of raw, text, chunks, index; empty for all. Not used with assets.",
+        description=f"Any of {', '.join(STAGE_NAMES)}; empty for all. Not used with assets.",
     )
     force: bool = Field(default=False, description="Redo work that is up to date.")
     offline: bool = Field(default=False, description="Ask for nothing; publish what is archived.")
@@ -38,21 +38,22 @@ class Selection(Config):
     shard: str | None = Field(default=None, description='Only one share of the hosts, as "2/4".')
 
 
-def select_batch(context: OpExecutionContext, source: str, config: Selection) -> Batch:
-    opened: OpenProject = getattr(context.resources, PROJECT)
+def select(
+    context: OpExecutionContext, webarc: ProjectResource, source: str, config: Selection
+) -> Batch:
     instance, run_id = context.instance, context.run.run_id
-    plan, partitions = _plan(context, opened.project, source, config)
+    plan, partitions = _plan(context, webarc.project, source, config)
     is_launched = context.run.remote_job_origin is not None
     if is_launched and plan.uses_network and not launches_here(instance):
         _require_shared_pacing()
-    if is_worker() and not opened.project.store.is_remote:
+    if is_worker() and not webarc.project.store.is_remote:
         raise ConfigError(
             'a worker\'s disk is not kept, so it needs backend = "s3" under [archive]; '
             "if the archive is on a disk that all workers share, unset WEBARC_WORKER"
         )
     if instance.run_retries_enabled:
         instance.add_run_tags(run_id, _retry_tags(is_backfill=partitions is not None))
-    run = opened.until_the_run_ends.enter_context(start_run(opened.project, plan, run_id))
+    run = webarc.start_run(plan, run_id)
     fail_runs(instance, run.killed)
     counts = sync_partitions(instance, source, run.listing)
     if partitions is None and (counts["added"] or counts["retired"]):
@@ -72,21 +73,15 @@ def _plan(
     context: OpExecutionContext, project: Project, source: str, config: Selection
 ) -> tuple[Plan, tuple[str, ...] | None]:
     plan = Plan(source, force=config.force, offline=config.offline)
-    if context.job_def.asset_layer.has(asset_key(source, Stage.RAW)) or context.has_partitions:
+    if context.job_def.asset_layer.has(asset_key(source, RAW)) or context.has_partitions:
         partitions = tuple(context.partition_keys) if context.has_partitions else ()
         selected = context.job_def.asset_layer.selected_asset_keys
-        stages = [stage for stage in Stage if asset_key(source, stage) in selected]
+        stages = [stage for stage in STAGE_NAMES if asset_key(source, stage) in selected]
         return replace(plan, keys=partitions, stages=stages), partitions
     keys = project.catalog.select(config.keys or [source]).get(source, [])
-    plan = replace(plan, keys=keys, stages=_stages(config.stages))
+    plan = replace(plan, keys=keys, stages=select_stages(config.stages or STAGE_NAMES))
     shard = Shard.parse(config.shard) if config.shard else None
     return replace(plan, due=config.due, schedule=config.schedule, shard=shard), None
-
-
-def _stages(names: list[str]) -> list[Stage]:
-    if unknown := set(names) - set(Stage):
-        raise UsageError(f"there is no stage {unknown.pop()!r}; use {', '.join(Stage)}")
-    return [stage for stage in Stage if stage in names or not names]
 
 
 def _require_shared_pacing() -> None:

@@ -7,8 +7,8 @@ from dagster import InputContext, IOManagerDefinition, io_manager
 
 from webarc_dagster.defs.io_manager import ArchiveIOManager
 from webarc_dagster.export import frame
-from webarc_dagster.model import Stage
 from webarc_dagster.project import Project
+from webarc_dagster.stages import CHUNKS, INDEX
 
 
 class TableIOManager(ArchiveIOManager):
@@ -20,7 +20,7 @@ class TableIOManager(ArchiveIOManager):
         if not context.has_asset_key:
             return super().load_input(context)
         source, stage = context.asset_key.path
-        table = "chunks" if stage in (Stage.CHUNKS, Stage.INDEX) else "targets"
+        table = "chunks" if stage in (CHUNKS, INDEX) else "targets"
         return frame(Project(self._root), table, *(context.asset_partition_keys or [source]))
 
 

@@ -2,10 +2,9 @@
 
 import json
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from hashlib import sha256
-from pathlib import Path
 
 from dagster import (
     AssetCheckEvaluation,
@@ -32,8 +31,6 @@ from webarc_dagster.pipeline.due import DUE_NOW, due_at, tick_after
 from webarc_dagster.printable import printable
 from webarc_dagster.project import Project
 
-_SETTLED_AFTER = 3  # Seconds after which a file is no longer taken to be in the middle of a save.
-_LEFT_TO_THE_SCHEDULE = 45  # Seconds for which a tick that has just passed is not the sensor's.
 _NEVER = "9999"
 
 
@@ -50,7 +47,9 @@ class _Findings:
 
 
 def targets_sensor(
-    root: Path, jobs: Mapping[str, JobDefinition], loaded: Mapping[str, Sequence[Schedule]]
+    open_project: Callable[[], Project],
+    jobs: Mapping[str, JobDefinition],
+    loaded: Mapping[str, Sequence[Schedule]],
 ) -> SensorDefinition:
     @sensor(
         name="webarc_targets",
@@ -61,7 +60,7 @@ def targets_sensor(
     def follow_targets(context: SensorEvaluationContext) -> SensorResult | SkipReason:
         """Adds and retires partitions, and fetches scheduled targets that are new or behind."""
         try:
-            return _tick(context, Project(root), loaded)
+            return _tick(context, open_project(), loaded)
         except WebarcError as error:
             raise Failure(printable(str(error))) from None
 
@@ -74,7 +73,7 @@ def _tick(
     last, revision = json.loads(context.cursor or "{}"), project.revision()
     if last.get("revision") == revision and now() < last["wake"]:
         return SkipReason(last["said"])
-    if abs(time.time() - project.edited_at()) < _SETTLED_AFTER:
+    if abs(time.time() - project.edited_at()) < project.tuning.file_settle_seconds:
         return SkipReason("A file has just been saved.")
     found = _Findings(digests=last.get("checks", {}))
     for source in project.sources():
@@ -120,7 +119,7 @@ def _request_runs(
 ) -> None:
     for schedule, due in _earliest_due(project, source).items():
         found.wake = min(found.wake, due)
-        is_ours = _is_ours(instance, source, schedule, due, schedule in loaded)
+        is_ours = _is_ours(instance, project, source, schedule, due, schedule in loaded)
         if is_ours and not has_manual_run(instance, project, source):
             request = request_due(instance, project, source, schedule)
             found.runs += [request] if isinstance(request, RunRequest) else []
@@ -136,14 +135,19 @@ def _earliest_due(project: Project, source: str) -> dict[Schedule, str]:
 
 
 def _is_ours(
-    instance: DagsterInstance, source: str, schedule: Schedule, due: str, is_loaded: bool
+    instance: DagsterInstance,
+    project: Project,
+    source: str,
+    schedule: Schedule,
+    due: str,
+    is_loaded: bool,
 ) -> bool:
     moment = now()
     if moment < due or is_backing_off(instance, source, schedule):
         return False
     if not is_loaded:
         return True
-    if tick_after(schedule, later(moment, -_LEFT_TO_THE_SCHEDULE)) == due:
+    if tick_after(schedule, later(moment, -project.tuning.schedule_grace_seconds)) == due:
         return False
     # Someone who stops a schedule in the UI wants no fetching.
     name, states = schedule_name(source, schedule), instance.all_instigator_state()

@@ -1,36 +1,22 @@
 """Files that appear whole or not at all, and replace nothing unless asked to."""
 
-import os
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from pathlib import Path
 from typing import IO
 
+from webarc_dagster.atomic_files import writing_files
 from webarc_dagster.errors import UsageError, WebarcError
 
 
 @contextmanager
 def drafts_of(paths: Sequence[Path], *, overwrite: bool) -> Iterator[list[IO[bytes]]]:
     """An open file for each path. None takes its name until all are written."""
-    drafts = [path.with_name(f".webarc-{os.urandom(6).hex()}.draft") for path in paths]
     try:
-        with ExitStack() as stack:
-            for path in paths:
-                _refuse_if_taken(path, overwrite)
-            files: list[IO[bytes]] = []
-            for draft in drafts:
-                draft.parent.mkdir(parents=True, exist_ok=True)
-                stack.callback(draft.unlink, missing_ok=True)
-                files.append(stack.enter_context(draft.open("xb")))
+        for path in paths:
+            _refuse_if_taken(path, overwrite)
+        with writing_files(paths, overwrite=overwrite) as files:
             yield files
-            for file in files:
-                file.flush()
-                os.fsync(file.fileno())
-                file.close()
-            for draft, path in zip(drafts, paths, strict=True):
-                if not overwrite:
-                    path.touch(exist_ok=False)  # Someone may have made it meanwhile.
-                draft.replace(path)
     except OSError as error:
         raise WebarcError(f"cannot write the export in {paths[0].parent}: {error}") from error
 

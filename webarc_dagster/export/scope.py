@@ -83,7 +83,7 @@ class Scope:
 
     def _refuse_gaps(self, totals: Counter[str]) -> None:
         """A lost sidecar would drop a version, and shift the numbers of the later ones."""
-        for key in filter(self.covers, self.archive.state.keys("head")):
+        for key in filter(self.covers, self.archive.state.heads):
             head, place = self.archive.head(key), key_folder(VERSIONS, key)
             if head and totals[place] < head.count:
                 raise ArchiveError(

@@ -2,26 +2,26 @@
 
 import json
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from hashlib import sha256
 from typing import Any
 
 from pydantic_core import from_json, to_jsonable_python
 
-from webarc_dagster.archive.records import Version, View
+from webarc_dagster.archive.records import Version
 from webarc_dagster.concurrency import map_ahead
 from webarc_dagster.export.schema import columns_of
 from webarc_dagster.export.scope import Scope, source_of
 from webarc_dagster.mapping.citing_lines import CitationIndex
 from webarc_dagster.mapping.find_citations import find_citations
-from webarc_dagster.model import WATCH, Json, Stage, Target
+from webarc_dagster.model import WATCH, Json, Target
 from webarc_dagster.pipeline.changes import Change, changes_of
 from webarc_dagster.pipeline.diff import unified
 from webarc_dagster.pipeline.field_values import model_fields, numbers_in
 from webarc_dagster.pipeline.status import status_of
 from webarc_dagster.pipeline.texts import Texts
-from webarc_dagster.urls import redact
+from webarc_dagster.stages import CHUNKS
 
 
 def table_rows(scope: Scope, table: str) -> Iterator[Json]:
@@ -92,7 +92,7 @@ def _as_number(value: Any) -> float | None:
 def _chunks(scope: Scope) -> Iterator[Json]:
     archive = scope.archive
     wanted = [
-        (target, head, _published(scope, head.current))
+        (target, head, archive.views.of_version(CHUNKS, head.current))
         for target, retired in scope.targets
         if (not retired or target.key in scope.named_keys) and (head := archive.head(target.key))
     ]
@@ -101,36 +101,18 @@ def _chunks(scope: Scope) -> Iterator[Json]:
         for target, head, view in wanted:
             data = next(files) if view else None
             if view and data is not None and sha256(data).hexdigest() == view.sha256:
-                passages: Iterator[Json] = map(from_json, data.splitlines())
+                passages: Iterable[Json] = map(from_json, data.splitlines())
             else:
-                passages = _split_afresh(texts, target, head.current)
+                passages = _chunks_from_body(scope, texts, target, head.current)
             origin = _of_version(head.current, head.count)
             yield from (passage | origin for passage in passages)
 
 
-def _published(scope: Scope, version: Version) -> View | None:
-    view = scope.archive.views.get(Stage.CHUNKS, version.key)
-    return view if view and view.facts["version"] == version.path else None
+def _chunks_from_body(scope: Scope, texts: Texts, target: Target, version: Version) -> list[Json]:
+    """For a view that is missing, edited or out of date."""
+    from webarc_dagster.pipeline.chunk import chunk_records  # Slow to import, and rarely needed.
 
-
-def _split_afresh(texts: Texts, target: Target, version: Version) -> Iterator[Json]:
-    """For a view that is missing, edited or behind. Nothing is written."""
-    from webarc_dagster.parsers.chunks import split
-
-    if not version.digests:
-        return
-    extraction, label = texts.extraction(version, target.rules), redact(target.title)
-    for number, chunk in enumerate(split(extraction.text, version.kind), 1):
-        yield {
-            "url": version.url,
-            "label": label,
-            "title": extraction.title or label,
-            "number": number,
-            "heading": " > ".join(chunk.headings) or None,
-            "heading_path": list(chunk.headings),
-            "page": chunk.page,
-            "text": chunk.text,
-        }
+    return chunk_records(scope.archive, texts, target, version) if version.digests else []
 
 
 def _of_version(version: Version, number: int) -> Json:

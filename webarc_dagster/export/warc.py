@@ -4,7 +4,7 @@ import mimetypes
 import string
 import zlib
 from collections.abc import Iterator, Mapping
-from http.client import responses
+from http import HTTPStatus
 from importlib.metadata import version as release
 from io import BytesIO
 from itertools import pairwise
@@ -22,6 +22,7 @@ from webarc_dagster.archive.records import Version, encode
 from webarc_dagster.concurrency import map_ahead
 from webarc_dagster.export.scope import Scope
 
+_PHRASES = {status.value: status.phrase for status in HTTPStatus}
 _BUILDER = RecordBuilder(warc_version="1.1")
 _ANSWERED = ("fetched", "accepted")  # The origins for which webarc saw the site's own answer.
 _GZIP_LEVEL = 3  # warcio's own is fixed at 9: nearly four times slower, for a seventh less.
@@ -97,7 +98,7 @@ def _response(
 ) -> ArcWarcRecord:
     named = {**headers, "content-length": str(len(body))}
     lines = [(name.title(), _one_line(value)) for name, value in named.items()]
-    http = _HttpHeaders(f"{status} {responses.get(status, 'OK')}", lines, protocol="HTTP/1.1")
+    http = _HttpHeaders(f"{status} {_PHRASES.get(status, 'OK')}", lines, protocol="HTTP/1.1")
     return _record(version, "response", url, body, http_headers=http)
 
 

@@ -2,10 +2,10 @@
 
 import os
 import re
-import shutil
 from dataclasses import dataclass
 from pathlib import Path
 
+from webarc_dagster.atomic_files import write_file
 from webarc_dagster.errors import WebarcError
 
 _LINE = re.compile(r"[^\r\n]*+(?:\r\n?|\n)|[^\r\n]++")
@@ -38,19 +38,7 @@ def apply_edits(root: Path, edits: list[FileEdit]) -> None:
 def replace_file(path: Path, content: bytes) -> None:
     """Atomically, through any symbolic link, and with the same permissions. Under a lock."""
     path = path.resolve()
-    draft = path.with_name(f".{path.name}.draft")
     try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        draft.unlink(missing_ok=True)  # Left by a process that was killed.
-        try:
-            with draft.open("xb") as file:
-                if path.exists():
-                    shutil.copymode(path, draft)
-                file.write(content)
-                file.flush()
-                os.fsync(file.fileno())
-            draft.replace(path)
-        finally:
-            draft.unlink(missing_ok=True)
+        write_file(path, content, locked=True)
     except OSError as error:
         raise WebarcError(f"cannot write {path}: {error.strerror}") from error

@@ -1,18 +1,23 @@
 """The one way to the web. Every hop passes the host lists, robots.txt, pacing and the guard."""
 
 from collections.abc import Mapping, MutableMapping
-from typing import Self
 
 from webarc_dagster import clock
 from webarc_dagster.cluster import is_cluster
 from webarc_dagster.config import FetchSettings, HostSettings
-from webarc_dagster.model import FetchFailure, FetchResponse, KnownBody, Redirect, Validators
+from webarc_dagster.model import (
+    FetchFailure,
+    FetchRequest,
+    FetchResponse,
+    Redirect,
+    Validators,
+)
 from webarc_dagster.net.body import Body
 from webarc_dagster.net.connect import Connector, Dialler, Resolver, system_dialler, system_resolver
 from webarc_dagster.net.errors import FetchError
 from webarc_dagster.net.file_pacer import FilePacer
 from webarc_dagster.net.hosts import Hosts
-from webarc_dagster.net.location import Location, host_of, parse_location, redirect_location
+from webarc_dagster.net.location import Location, parse_location, redirect_location
 from webarc_dagster.net.pacing import Pacer
 from webarc_dagster.net.policy import HEADER_VALUE, Policy
 from webarc_dagster.net.postgres_pacer import PostgresPacer
@@ -24,11 +29,9 @@ from webarc_dagster.net.throttle import Throttle
 from webarc_dagster.net.transport import Transport
 from webarc_dagster.urls import redact
 
-__all__ = ["HttpClient", "host_of"]
-
 
 class HttpClient:
-    """An async context manager, for one run on one event loop.
+    """The fetcher for http and https.
 
     `pauses` maps a host to the epoch second until which it is left alone. The door updates it in
     place. Keep it whole between runs: an entry that has expired is what earns a visit to a host
@@ -54,31 +57,18 @@ class HttpClient:
         self._sender = Sender(fetch, self._policy, throttle, self._transport)
         self._robots = RobotsGate(self._sender, self._hosts)
 
-    async def __aenter__(self) -> Self:
-        return self
+    async def get(self, request: FetchRequest) -> FetchResponse | FetchFailure:
+        try:
+            context = RequestContext(parse_location(request.url), request.known)
+            return await self._visit(
+                context, request.validators, request.validators_for or request.url
+            )
+        except FetchError as error:
+            return error.failure
 
-    async def __aexit__(self, *_: object) -> None:
+    async def close(self) -> None:
         await self._transport.close()
         await self._pacer.close()
-
-    async def get(
-        self,
-        url: str,
-        validators: Validators | None = None,
-        *,
-        validators_for: str | None = None,
-        known: KnownBody | None = None,
-    ) -> FetchResponse | FetchFailure:
-        """Nothing that a URL or a server does raises.
-
-        `validators` go only to the hop whose redacted URL is `validators_for`, by default `url`.
-        """
-        try:
-            return await self._visit(
-                RequestContext(parse_location(url), known), validators, validators_for or url
-            )
-        except FetchError as stop:
-            return stop.failure
 
     async def release(self, host: str) -> None:
         """Close the host's idle connection. A request that is using it is not disturbed."""

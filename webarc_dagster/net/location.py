@@ -1,25 +1,17 @@
 """One spelling for a URL, so that every limit judges exactly what is sent."""
 
 import base64
-import ipaddress
 import re
-import socket
 import string
-import unicodedata
-from contextlib import suppress
 from dataclasses import dataclass, field
-from functools import lru_cache
 from typing import NamedTuple
 from urllib.parse import quote, unquote, unquote_to_bytes, urljoin, urlsplit
 
 import httpx
 
 from webarc_dagster.net.errors import FetchError
+from webarc_dagster.net.host_names import DEFAULT_PORTS, canonical_host
 
-DEFAULT_PORTS = {"http": 80, "https": 443}
-
-_NUMERIC = re.compile(r"(?:0x[0-9a-f]+|[0-9]+)(?:\.(?:0x[0-9a-f]+|[0-9]+)){0,3}")
-_NAME = re.compile(r"(?=.{1,253}$)[a-z0-9_-]{1,63}(?:\.[a-z0-9_-]{1,63})*")
 # Servers read `%2e%2e` as `..`, which would otherwise walk around a robots.txt rule.
 _DOT_SEGMENT = re.compile(r"(?<=/)(?:\.|%2e){1,2}(?=/|$)", re.IGNORECASE)
 
@@ -46,31 +38,6 @@ class Location:
 
     def __str__(self) -> str:
         return f"{self.origin}{self.target}"
-
-
-def host_of(url: str) -> str:
-    """The name under which a URL's host is paced, or "" if it has none."""
-    try:
-        return canonical_host(urlsplit(url.strip()).hostname or "")
-    except ValueError:
-        return ""
-
-
-@lru_cache(maxsize=4096)
-def canonical_host(name: str) -> str:
-    """Lower case, punycode, no closing dot, an address in its usual form; or ValueError."""
-    if ":" in name:
-        return str(ipaddress.IPv6Address(name.partition("%")[0]))
-    name = unicodedata.normalize("NFKC", unquote(name)).lower().replace("。", ".").rstrip(".")
-    if _NUMERIC.fullmatch(name):
-        with suppress(OSError):
-            return socket.inet_ntoa(socket.inet_aton(name))
-    if not name.isascii():
-        with suppress(httpx.InvalidURL):
-            name = httpx.URL(scheme="http", host=name).raw_host.decode()
-    if not _NAME.fullmatch(name):
-        raise ValueError("not a host name")
-    return name
 
 
 def parse_location(url: str, base: Location | None = None) -> Location:

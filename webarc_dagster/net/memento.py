@@ -1,16 +1,15 @@
 """Reads a Memento archive (RFC 7089) through the door: its TimeMap, then one of its copies."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
 from urllib.parse import urldefrag, urljoin, urlsplit
 
 from webarc_dagster.clock import timestamp
-from webarc_dagster.model import FetchFailure, FetchResponse
-
-Get = Callable[[str], FetchResponse | FetchFailure]
+from webarc_dagster.model import FetchFailure, FetchRequest, FetchResponse
+from webarc_dagster.net.blocking import Get
 
 _MOST_PAGES = 10
 _LINK = re.compile(r'<([^<>\s]*+)>((?:[^",<]++|"[^"]*+")*+)')
@@ -29,7 +28,7 @@ def mementos(get: Get, timemaps: str, url: str) -> list[Memento] | FetchFailure:
     """All that the archive lists for the URL. Only its own host is asked, whatever it names."""
     pages, found = [timemaps + urldefrag(url).url], {}
     for page in pages:
-        response = get(page)
+        response = get(FetchRequest(page))
         if isinstance(response, FetchFailure):
             if response.reason == "not_found":
                 continue
@@ -58,7 +57,7 @@ def nearest_first(found: list[Memento], moment: str) -> list[Memento]:
 def original_bytes(get: Get, memento: Memento) -> tuple[Memento, FetchResponse] | FetchFailure:
     """The archive may lead on to another of its copies; the one that answered is returned."""
     address = _STAMP.sub(r"/\1id_/", memento.url, count=1)
-    response = get(address)
+    response = get(FetchRequest(address))
     if isinstance(response, FetchFailure):
         return response
     if not response.redirects:

@@ -6,12 +6,14 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from importlib.metadata import version
 from pathlib import Path
-from urllib.parse import urlsplit
+from typing import Any
 
 from webarc_dagster.config import CONFIG_FILE, FetchSettings, FromEnvironment, HostSettings
 from webarc_dagster.errors import ConfigError
 from webarc_dagster.net.errors import FetchError
-from webarc_dagster.net.location import DEFAULT_PORTS, Origin, canonical_host
+from webarc_dagster.net.host_keys import HostTable, parse_host_key
+from webarc_dagster.net.host_names import DEFAULT_PORTS
+from webarc_dagster.net.location import Origin
 from webarc_dagster.net.tls import check_ca_file
 
 AGENT = "webarc"
@@ -40,12 +42,9 @@ class Policy:
         self._allow = _names("allow_hosts", fetch.allow_hosts)
         self._deny = _names("deny_hosts", fetch.deny_hosts)
         self._default = HostLimits(fetch.delay, fetch.timeout, fetch.max_size)
-        self._limits: dict[tuple[str, int | None], HostLimits] = {}
-        places = {key: _host_and_port("hosts", key) for key in hosts}
-        # "name:port" refines "name", so the bare names go first.
-        for key in sorted(hosts, key=lambda key: places[key][1] is not None):
-            base = self._limits.get((places[key][0], None), self._default)
-            self._limits[places[key]] = _refine(base, key, hosts[key])
+        self._overrides = HostTable(
+            "hosts", {key: _overrides(key, it) for key, it in hosts.items()}
+        )
 
     def admit(self, host: str) -> None:
         labels = host.split(".")
@@ -56,14 +55,16 @@ class Policy:
             raise FetchError("host_denied", f"{host} is not in fetch.allow_hosts")
 
     def limits(self, origin: Origin) -> HostLimits:
-        exact = self._limits.get((origin.host, origin.port))
-        return exact or self._limits.get((origin.host, None), self._default)
+        limits = self._default
+        for changes, headers in self._overrides.for_host(origin.host, origin.port):
+            limits = replace(limits, **changes, headers={**limits.headers, **headers})
+        return limits
 
     def headers(self, origin: Origin, listed: Origin, after_https: bool) -> Mapping[str, str]:
         """The configured headers, unless a redirect has led somewhere they were not meant for."""
         if origin.scheme == "http":
             meant = origin == listed and not after_https
-        elif origin == listed or (origin.host, origin.port) in self._limits:
+        elif origin == listed or self._overrides.names_port(origin.host, origin.port):
             meant = True
         else:
             moved_port = listed.host == origin.host and listed.port != DEFAULT_PORTS[listed.scheme]
@@ -74,24 +75,16 @@ class Policy:
 def _names(setting: str, entries: Iterable[str]) -> frozenset[str]:
     names = set()
     for entry in entries:
-        name, port = ("*", None) if entry == "*" else _host_and_port(f"fetch.{setting}", entry)
+        key = entry.removeprefix("*.")
+        name, port = ("*", None) if entry == "*" else parse_host_key(f"fetch.{setting}", key)
         if port is not None:
             raise ConfigError(f"{CONFIG_FILE}: fetch.{setting}: write {entry!r} without a port")
         names.add(name)
     return frozenset(names)
 
 
-def _host_and_port(setting: str, entry: str) -> tuple[str, int | None]:
-    name = entry if setting == "hosts" else entry.removeprefix("*.")
-    bare_ipv6 = name.count(":") > 1 and "[" not in name
-    try:
-        parts = urlsplit(f"//[{name}]" if bare_ipv6 else f"//{name}")
-        return canonical_host(parts.hostname or ""), parts.port
-    except ValueError:
-        raise ConfigError(f"{CONFIG_FILE}: {setting}: {entry!r} is not a host name") from None
-
-
-def _refine(base: HostLimits, key: str, given: HostSettings) -> HostLimits:
+def _overrides(key: str, given: HostSettings) -> tuple[dict[str, Any], dict[str, str]]:
+    """The limits that the table sets, and its headers."""
     place = f'{CONFIG_FILE}: hosts."{key}"'
     if given.ca_file:
         check_ca_file(given.ca_file, place)
@@ -102,7 +95,7 @@ def _refine(base: HostLimits, key: str, given: HostSettings) -> HostLimits:
     limits = given.model_dump(
         include={"delay", "timeout", "max_size", "ca_file"}, exclude_none=True
     )
-    return replace(base, **limits, headers={**base.headers, **headers})
+    return limits, headers
 
 
 def _header_value(place: str, name: str, given: FromEnvironment | str) -> str:

@@ -14,12 +14,11 @@ from typing import IO
 from webarc_dagster import subprocesses
 from webarc_dagster.config import FetchSettings, HostSettings
 from webarc_dagster.errors import WebarcError
-from webarc_dagster.model import FetchFailure, FetchResponse
+from webarc_dagster.model import FetchFailure, FetchRequest, FetchResponse
 from webarc_dagster.net.body import spool
-from webarc_dagster.net.client import HttpClient
+from webarc_dagster.net.fetchers import open_fetcher
 from webarc_dagster.net.thread_downloader import (
     Download,
-    FetchRequest,
     HostQueue,
     ThreadDownloader,
     raise_open_file_limit,
@@ -53,11 +52,17 @@ class _Message:
 class ProcessDownloader:
     """Used as `ThreadDownloader` is. It updates `pauses` in place, as a door does."""
 
-    def __init__(self, job: DownloadJob, pauses: MutableMapping[str, float]) -> None:
+    def __init__(
+        self,
+        job: DownloadJob,
+        pauses: MutableMapping[str, float],
+        process: subprocesses.Process | None = None,
+    ) -> None:
+        """`process` is one that was started ahead of time, and has had no job yet."""
         raise_open_file_limit()
         self._orders = pickle.dumps((job, dict(pauses)))
         self._pauses = pauses
-        self._process = subprocesses.start(__name__)
+        self._process = process or subprocesses.start(__name__)
 
     def __iter__(self) -> Iterator[Download]:
         assert self._process.stdin and self._process.stdout
@@ -107,8 +112,8 @@ def serve(pipe: IO[bytes]) -> None:
     threading.Thread(target=_end_with_the_parent, daemon=True).start()
     failure, reported = None, dict(pauses)
     try:
-        client = HttpClient(job.fetch, job.hosts, pauses=pauses)
-        for request, response in ThreadDownloader(client, job.queues, job.at_once):
+        fetcher = open_fetcher(job.fetch, job.hosts, pauses)
+        for request, response in ThreadDownloader(fetcher, job.queues, job.at_once):
             latest = dict(pauses)
             moved = {host: latest.get(host) for host, _ in latest.items() ^ reported.items()}
             _send(pipe, request, response, moved)

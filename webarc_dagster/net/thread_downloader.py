@@ -5,27 +5,12 @@ import queue
 import threading
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
 
-from webarc_dagster.model import FetchFailure, FetchResponse, KnownBody, Validators
-from webarc_dagster.net.client import HttpClient
+from webarc_dagster.model import FetchFailure, FetchRequest, FetchResponse
+from webarc_dagster.net.fetchers import Fetcher
 
 MAX_CONCURRENT_HOSTS = 256
 _MOST_WAITING = 32
-
-
-@dataclass(frozen=True, slots=True)
-class FetchRequest:
-    number: int
-    url: str
-    validators: Validators | None = None
-    validators_for: str | None = None
-    known: KnownBody | None = None
-
-    async def run(self, client: HttpClient) -> FetchResponse | FetchFailure:
-        return await client.get(
-            self.url, self.validators, validators_for=self.validators_for, known=self.known
-        )
 
 
 HostQueue = tuple[str, Sequence[FetchRequest]]  # A host, and its errands.
@@ -36,10 +21,10 @@ class ThreadDownloader:
     """At work from the start, in its own thread, so a slow reader never runs down a timeout."""
 
     def __init__(
-        self, client: HttpClient, queues: Sequence[HostQueue], at_once: int = MAX_CONCURRENT_HOSTS
+        self, fetcher: Fetcher, queues: Sequence[HostQueue], at_once: int = MAX_CONCURRENT_HOSTS
     ) -> None:
         raise_open_file_limit()
-        self._client = client
+        self._fetcher = fetcher
         self._room = asyncio.Semaphore(_MOST_WAITING)
         self._answered: queue.SimpleQueue[Download | BaseException | None] = queue.SimpleQueue()
         self._loop = asyncio.new_event_loop()
@@ -74,17 +59,20 @@ class ThreadDownloader:
 
     async def _all(self, queues: Sequence[HostQueue], at_once: int) -> None:
         waiting = iter(queues)
-        async with self._client, asyncio.TaskGroup() as group:
-            for _ in range(min(len(queues), at_once)):
-                group.create_task(self._one_after_another(waiting))
+        try:
+            async with asyncio.TaskGroup() as group:
+                for _ in range(min(len(queues), at_once)):
+                    group.create_task(self._one_after_another(waiting))
+        finally:
+            await self._fetcher.close()
 
     async def _one_after_another(self, queues: Iterator[HostQueue]) -> None:
         for host, requests in queues:
             for request in requests:
-                response = await request.run(self._client)
+                response = await self._fetcher.get(request)
                 await self._room.acquire()
                 self._answered.put((request, response))
-            await self._client.release(host)
+            await self._fetcher.release(host)
 
 
 def raise_open_file_limit() -> None:

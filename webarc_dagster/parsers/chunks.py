@@ -6,7 +6,8 @@ from dataclasses import dataclass
 
 from semantic_text_splitter import MarkdownSplitter, TextSplitter
 
-from webarc_dagster.model import PAGE_BREAK, Kind
+from webarc_dagster.model import PAGE_BREAK
+from webarc_dagster.parsers.readers import Reader
 
 _LONGEST_CHUNK = 2000
 RECIPE = f"chunk-1-{_LONGEST_CHUNK}"
@@ -33,11 +34,11 @@ class Chunk:
         return " > ".join(self.headings) or None
 
 
-def split(text: str, kind: Kind) -> Iterator[Chunk]:
-    if kind == "pdf":
+def split(text: str, reader: Reader) -> Iterator[Chunk]:
+    if reader.paged:
         for number, page in enumerate(text.split(PAGE_BREAK), 1):
             yield from (Chunk(piece, page=number) for piece in _pieces(page, _PLAIN))
-    elif kind in ("html", "markdown"):
+    elif reader.markdown:
         for headings, section in sections(text):
             yield from (Chunk(piece, headings) for piece in _pieces(section, _MARKDOWN))
     else:

@@ -5,6 +5,7 @@ from hashlib import sha256
 
 from webarc_dagster.model import Extraction
 from webarc_dagster.parsers.noise import mask
+from webarc_dagster.parsers.readers import reader_for
 
 _FENCE = re.compile(r"([ >]*(?:(?:[-*+]|\d{1,9}[.)]) +)*)(`{3,}|~{3,})([^`]*)")
 _TARGET = re.compile(
@@ -21,13 +22,14 @@ _LITERAL = str.maketrans("*`[]|\\", "\1\2\3\4\5\6")
 
 
 def content_hash(extraction: Extraction) -> str:
-    if extraction.kind == "html":
+    compare = reader_for(extraction).compare
+    if compare == "unmarked":
         parts = _parts(extraction.text)
         # One pass over all the prose is much cheaper than one for each part.
         prose = _unmarked("\n\7\n".join(part for part, is_code in parts if not is_code))
         code = [part.encode() for part, is_code in parts if is_code]
         essence = b"\7".join([_essence(prose), *code])
-    elif extraction.kind == "pdf":
+    elif compare == "words":
         essence = _essence(extraction.text.replace("|", "\5"))
     else:
         essence = mask(extraction.text).encode()

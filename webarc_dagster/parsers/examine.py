@@ -3,7 +3,7 @@
 import json
 from hashlib import sha256
 
-from webarc_dagster.model import Examination, Extraction, FetchFailure, Rules
+from webarc_dagster.model import BLANK_PAGE, Examination, Extraction, FetchFailure, Rules
 from webarc_dagster.parsers.block_pages import file_fault, page_fault
 from webarc_dagster.parsers.block_pages.wording import is_waiting, stated
 from webarc_dagster.parsers.content_hash import content_hash
@@ -35,7 +35,7 @@ def examine(
     fault = page_fault(page, body, content_type, url, requested_url)
     seen = visible_hash(page)
     extraction = page.read()  # Last, because it prunes the tree.
-    missing = _selector_fault(extraction, rules) or fields.fault
+    missing = _selector_fault(page, extraction) or fields.fault
     if fault and not missing and _is_only_empty(fault) and _gave_content(extraction, fields, rules):
         fault = None
     essence = (
@@ -48,15 +48,16 @@ def _with_fields(text_gist: str, fields: Fields) -> str:
     return sha256(json.dumps([text_gist, fields.values], sort_keys=True).encode()).hexdigest()
 
 
-def _selector_fault(extraction: Extraction, rules: Rules) -> FetchFailure | None:
-    if not rules.selector or extraction.text.strip():
+def _selector_fault(page: HtmlPage, extraction: Extraction) -> FetchFailure | None:
+    selector = page.rules.selector
+    if not selector or extraction.text.strip():
         return None
-    what = "nothing" if (extraction.note or "").endswith("nothing") else "no text"
-    return FetchFailure("selector_empty", f"the selector {rules.selector!r} matches {what}")
+    found = "no text" if page.content.roots else "nothing"
+    return FetchFailure("selector_empty", f"the selector {selector!r} matches {found}")
 
 
 def _is_only_empty(fault: FetchFailure) -> bool:
-    return fault.reason == "needs_js" or fault.detail == "the page is blank"
+    return fault.reason == "needs_js" or fault.code == BLANK_PAGE
 
 
 def _gave_content(extraction: Extraction, fields: Fields, rules: Rules) -> bool:

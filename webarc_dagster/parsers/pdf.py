@@ -8,16 +8,17 @@ import pypdfium2
 
 from webarc_dagster.model import PAGE_BREAK, Extraction
 from webarc_dagster.parsers.decode import storable
+from webarc_dagster.parsers.readers import ReaderInput
 
 # PDFium writes U+FFFE or U+0002 for a hyphen that splits a word over two lines.
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b\x0e-\x1f\ufffe\uffff]")
 _LIGATURES = str.maketrans({"ﬀ": "ff", "ﬁ": "fi", "ﬂ": "fl", "ﬃ": "ffi", "ﬄ": "ffl"})
 
 
-def read_pdf(body: bytes) -> Extraction:
+def read_pdf(given: ReaderInput) -> Extraction:
     """Raises PdfiumError on a broken file. Not thread-safe, because PDFium is not."""
     try:
-        document = pypdfium2.PdfDocument(body)
+        document = pypdfium2.PdfDocument(given.body)
     except pypdfium2.PdfiumError as error:
         if error.err_code != pypdfium2.raw.FPDF_ERR_PASSWORD:
             raise

@@ -2,7 +2,7 @@
 
 import re
 
-from webarc_dagster.model import Kind
+from webarc_dagster.parsers.readers import KIND_BY_EXTENSION
 
 HEAD_SIZE = 4096
 
@@ -64,8 +64,14 @@ _JSON = re.compile(rb'\s*(?:\[\s*)?\{\s*"[^"\n]*"\s*:')
 _TAG = re.compile(rb"<[a-zA-Z!/]")
 
 
-def sniff(head: bytes, content_type: str | None, url: str) -> tuple[Kind, str]:
-    """The kind and file extension of a body, from its first HEAD_SIZE bytes."""
+def sniff(head: bytes, content_type: str | None, url: str) -> tuple[str, str]:
+    """The kind of a body, which names its reader, and its file extension. Reads HEAD_SIZE bytes."""
+    is_text, extension = _file_type(head, content_type, url)
+    return KIND_BY_EXTENSION.get(extension, "text" if is_text else "other"), extension
+
+
+def _file_type(head: bytes, content_type: str | None, url: str) -> tuple[bool, str]:
+    """Whether the body is text, and its extension."""
     head = head[:HEAD_SIZE]
     media_type = (content_type or "").partition(";")[0].partition(",")[0].strip().lower()
     declared, suffix = _extension_of(media_type), _suffix(url)
@@ -74,19 +80,19 @@ def sniff(head: bytes, content_type: str | None, url: str) -> tuple[Kind, str]:
     head = head.removeprefix(b"\xef\xbb\xbf")
 
     if _is_pdf(head, media_type):
-        return "pdf", "pdf"
+        return False, "pdf"
     if head.startswith(b"PK\x03\x04"):
-        return "other", next((name for name in (declared, suffix) if name in _ZIPPED), "zip")
+        return False, next((name for name in (declared, suffix) if name in _ZIPPED), "zip")
     for signature, extension in _SIGNATURES.items():
         if head.startswith(signature):
-            return "other", extension
+            return False, extension
     if _DOCUMENT.match(head):
         # A repository's raw view serves templates and Markdown as plain text on purpose.
         if media_type != "text/plain" or not (suffix == "md" or _TEXT_SUFFIX.fullmatch(suffix)):
-            return "html", "html"
+            return True, "html"
     elif _is_binary(head, media_type) or declared in ("svg", "rtf", "ps"):
-        return "other", _binary_extension(media_type, declared, suffix)
-    return _textual(head, media_type, declared, suffix)
+        return False, _binary_extension(media_type, declared, suffix)
+    return True, _text_extension(head, media_type, declared, suffix)
 
 
 def _is_pdf(head: bytes, media_type: str) -> bool:
@@ -103,28 +109,28 @@ def _is_binary(head: bytes, media_type: str) -> bool:
     return len(_CONTROL.findall(head)) * 50 > len(head)
 
 
-def _textual(head: bytes, media_type: str, declared: str, suffix: str) -> tuple[Kind, str]:
+def _text_extension(head: bytes, media_type: str, declared: str, suffix: str) -> str:
     if declared == "html":
         if _JSON.match(head):
-            return "text", "json"
+            return "json"
         if re.match(rb"\s*<\?xml[^>]*>\s*<(?:rss|feed|urlset|sitemapindex)\b", head):
-            return "text", "xml"
+            return "xml"
         # As HTML, a text without a single tag would lose its lines.
         if head.count(b"\n", 0, len(head.rstrip())) < 2 or _TAG.search(head) or head.isspace():
-            return "html", "html"
+            return "html"
     elif declared == "md":
-        return "markdown", "md"
+        return "md"
     elif _TEXT_SUFFIX.fullmatch(declared):
-        return "text", declared
+        return declared
     if suffix in ("md", "markdown", "mdx"):
-        return "markdown", "md"
+        return "md"
     if _TEXT_SUFFIX.fullmatch(suffix):
-        return "text", suffix
+        return suffix
     if media_type != "text/plain" and _FRAGMENT.match(head):
-        return "html", "html"
+        return "html"
     if _JSON.match(head):
-        return "text", "json"
-    return "text", "xml" if head.lstrip().startswith(b"<?xml") else "txt"
+        return "json"
+    return "xml" if head.lstrip().startswith(b"<?xml") else "txt"
 
 
 def _binary_extension(media_type: str, declared: str, suffix: str) -> str:

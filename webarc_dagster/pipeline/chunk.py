@@ -4,12 +4,16 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 from hashlib import sha256
 
+from webarc_dagster.archive.archive import Archive
 from webarc_dagster.archive.records import Version, View, encode
 from webarc_dagster.archive.views import PendingView
-from webarc_dagster.model import Stage, Target
+from webarc_dagster.model import Json, Target
 from webarc_dagster.parsers.chunks import RECIPE, split
+from webarc_dagster.parsers.readers import reader_for
 from webarc_dagster.pipeline import publishing
-from webarc_dagster.pipeline.run import Run
+from webarc_dagster.pipeline.run import Result, Run
+from webarc_dagster.pipeline.texts import Texts
+from webarc_dagster.stages import CHUNKS, TEXT
 from webarc_dagster.urls import redact
 
 
@@ -18,9 +22,13 @@ def produce(run: Run) -> Iterator[Sequence[publishing.Item]]:
     return publishing.view_batches(run, targets, partial(_chunks, run))
 
 
+def store(run: Run, batch: Sequence[publishing.Item]) -> list[Result]:
+    return publishing.store(run, CHUNKS, batch)
+
+
 def _prefetch(run: Run, targets: list[Target]) -> None:
     views = run.archive.views
-    pairs = ((views.get(Stage.TEXT, it.key), views.get(Stage.CHUNKS, it.key)) for it in targets)
+    pairs = ((views.get(TEXT, it.key), views.get(CHUNKS, it.key)) for it in targets)
     views.prefetch(
         text
         for text, chunks in pairs
@@ -31,45 +39,58 @@ def _prefetch(run: Run, targets: list[Target]) -> None:
 def _chunks(run: Run, target: Target, version: Version) -> PendingView | View:
     text = run.texts.view(version, target.rules)
     if text is None:
-        raise publishing.out_of_date(Stage.TEXT)
-    origin = {
-        "key": target.key,
-        "url": _url_of(run, version),
-        "title": text.facts["title"] or redact(target.title),
-        "label": redact(target.title),
-        "sha256": version.sha256,
-        "fetched_at": version.fetched_at,
-        "input_sha256": text.sha256,
-        "recipe": RECIPE,
-    }
-    path = run.archive.views.path_for(Stage.CHUNKS, target, version)
+        raise publishing.out_of_date(TEXT)
+    origin = _origin(run.archive, target, version, text.facts["title"], text.sha256)
+    path = run.archive.views.path_for(CHUNKS, target, version)
     basis = sha256(encode(origin)).hexdigest()[:32]
-    if view := publishing.fresh_view(run, Stage.CHUNKS, target, path, basis):
+    if view := publishing.fresh_view(run, CHUNKS, target, path, basis):
         return view
-    records = (
-        {
-            **origin,
-            "number": number,
-            "heading": " > ".join(chunk.headings) or None,
-            "heading_path": chunk.headings,
-            "page": chunk.page,
-            "text": chunk.text,
-        }
-        for number, chunk in enumerate(
-            split(run.texts.text(version, target.rules), version.kind), 1
-        )
-    )
-    # Raw, these would end a line for some readers of JSON Lines.
-    lines = b"".join(map(encode, records))
+    lines = b"".join(map(encode, _records(origin, run.texts.text(version, target.rules), version)))
+    # Unescaped, these would end a line for some readers of JSON Lines.
     for separator in "\u0085\u2028\u2029":
         lines = lines.replace(separator.encode(), b"\\u%04x" % ord(separator))
     facts = {"version": version.path, "recipe": RECIPE, "chunks": lines.count(b"\n")}
     return PendingView(target.key, publishing.view_of(path, basis, lines, facts), lines)
 
 
-def _url_of(run: Run, version: Version) -> str:
-    """Where the version was last seen: a re-pointed entry may serve the very same content."""
-    visit = run.archive.visit(version.key)
+def chunk_records(archive: Archive, texts: Texts, target: Target, version: Version) -> list[Json]:
+    """What the stage would write, for a reader that finds no usable view. Writes nothing."""
+    extraction = texts.extraction(version, target.rules)
+    text_sha256 = sha256(extraction.text.encode()).hexdigest()
+    origin = _origin(archive, target, version, extraction.title, text_sha256)
+    return list(_records(origin, extraction.text, version))
+
+
+def _origin(
+    archive: Archive, target: Target, version: Version, title: str | None, text_sha256: str
+) -> Json:
+    return {
+        "key": target.key,
+        "url": _last_seen_url(archive, version),
+        "title": title or redact(target.title),
+        "label": redact(target.title),
+        "sha256": version.sha256,
+        "fetched_at": version.fetched_at,
+        "input_sha256": text_sha256,
+        "recipe": RECIPE,
+    }
+
+
+def _records(origin: Json, text: str, version: Version) -> Iterator[Json]:
+    for number, chunk in enumerate(split(text, reader_for(version)), 1):
+        yield {
+            **origin,
+            "number": number,
+            "heading": chunk.heading,
+            "heading_path": list(chunk.headings),
+            "page": chunk.page,
+            "text": chunk.text,
+        }
+
+
+def _last_seen_url(archive: Archive, version: Version) -> str:
+    """An entry that was pointed at another URL may serve the very same content."""
+    visit = archive.visit(version.key)
     if visit and visit.confirmed and visit.confirmed.version == version.path:
         return visit.confirmed.url
     return version.url

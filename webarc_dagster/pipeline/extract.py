@@ -7,17 +7,22 @@ from functools import partial
 
 from webarc_dagster.archive.records import Version, View
 from webarc_dagster.archive.views import PendingView
-from webarc_dagster.model import Stage, Target
+from webarc_dagster.model import Target
 from webarc_dagster.pipeline import publishing
-from webarc_dagster.pipeline.run import Run
+from webarc_dagster.pipeline.run import Result, Run
 from webarc_dagster.pipeline.texts import text_basis
 from webarc_dagster.pipeline.workers.jobs import PREVIEW_LENGTH, recipe
+from webarc_dagster.stages import TEXT
 
 _PARSED_AHEAD = 64
 
 
 def produce(run: Run) -> Iterator[Sequence[publishing.Item]]:
     return publishing.view_batches(run, _parsing_ahead(run), partial(_text, run))
+
+
+def store(run: Run, batch: Sequence[publishing.Item]) -> list[Result]:
+    return publishing.store(run, TEXT, batch)
 
 
 def _parsing_ahead(run: Run) -> Iterator[Target]:
@@ -44,15 +49,15 @@ def _prefetch(run: Run, targets: list[Target]) -> None:
 
 
 def _text(run: Run, target: Target, version: Version) -> PendingView | View:
-    path = run.archive.views.path_for(Stage.TEXT, target, version)
+    path = run.archive.views.path_for(TEXT, target, version)
     basis = text_basis(version, target.rules)
-    if view := publishing.fresh_view(run, Stage.TEXT, target, path, basis):
+    if view := publishing.fresh_view(run, TEXT, target, path, basis):
         return view
     extraction = run.texts.extraction(version, target.rules)
     content = extraction.text.encode()
     facts = {
         "version": version.path,
-        "recipe": recipe(target.rules),
+        "recipe": recipe(version, target.rules),
         "title": extraction.title,
         "note": extraction.note,
         "fields": run.texts.fields(version, target.rules),

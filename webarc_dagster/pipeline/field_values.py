@@ -6,7 +6,7 @@ from typing import Any
 
 from webarc_dagster.archive.archive import Archive
 from webarc_dagster.archive.records import Version
-from webarc_dagster.model import Json, Kind, Rules
+from webarc_dagster.model import Json, Rules
 from webarc_dagster.parsers.fields.rule import is_for_machines
 from webarc_dagster.parsers.numbers import parse_number
 
@@ -32,7 +32,7 @@ def field_text(value: object) -> str:
     return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
 
 
-def numbers_in(fields: Mapping[str, Any], rules: Rules, kind: Kind) -> dict[str, float]:
+def numbers_in(fields: Mapping[str, Any], rules: Rules, kind: str) -> dict[str, float]:
     by_name, numbers = {rule.name: rule for rule in rules.fields}, {}
     for name, text in fields.items():
         rule = by_name.get(name)

@@ -2,33 +2,21 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from hashlib import sha256
 
 from webarc_dagster.archive.archive import Archive
-from webarc_dagster.archive.records import decode, encode
+from webarc_dagster.archive.records import Discovery, decode, encode
 from webarc_dagster.model import Target
 from webarc_dagster.urls import redact
 
-_TABLE = "discovery"
 _WEEK = 7 * 86400
 _SMALLEST_SHARE = 0.5
 _SMALLEST_TELLING_LOSS = 3
 
 
-@dataclass(frozen=True, slots=True)
-class Discovery:
-    at: str
-    settings: str  # A hash of the adapter's name and options.
-    sound_settings: str | None  # The same, when the listing was last whole.
-    problems: tuple[str, ...]
-    failures: int  # Discoveries in a row that had problems.
-    sha256: str
-    has_secrets: bool  # Then the stored URLs cannot be fetched, and every run lists afresh.
-
-
 def last_discovery(archive: Archive, source: str) -> Discovery | None:
-    return archive.state.get(_TABLE, source, Discovery)
+    return archive.state.discoveries.get(source)
 
 
 def load(archive: Archive, source: str) -> list[Target]:
@@ -62,7 +50,7 @@ def save(
             sha256=digest,
             has_secrets=stored != list(targets),
         )
-        archive.state.put(_TABLE, source, discovery)
+        archive.state.discoveries.put(source, discovery)
 
 
 def has_shrunk(

@@ -6,7 +6,7 @@ from hashlib import sha256
 from webarc_dagster.archive.records import Version, View
 from webarc_dagster.archive.views import PendingView
 from webarc_dagster.errors import ArchiveError, NotArchivedError
-from webarc_dagster.model import Json, Stage, Target
+from webarc_dagster.model import Json, Target
 from webarc_dagster.pipeline.run import Result, Run, in_batches
 
 Item = tuple[
@@ -39,7 +39,7 @@ def prefetched(run: Run, prefetch: Callable[[list[Target]], None]) -> Iterator[T
         yield from group
 
 
-def store(run: Run, stage: Stage, batch: Sequence[Item]) -> list[Result]:
+def store(run: Run, stage: str, batch: Sequence[Item]) -> list[Result]:
     views = run.archive.views
 
     def alters(draft: PendingView) -> bool:
@@ -59,7 +59,7 @@ def result_of(item: Item, is_changed: Callable[[PendingView], bool]) -> Result:
     return Result(target, made) if isinstance(made, View) else Result(target, problem=made)
 
 
-def fresh_view(run: Run, stage: Stage, target: Target, path: str, basis: str) -> View | None:
+def fresh_view(run: Run, stage: str, target: Target, path: str, basis: str) -> View | None:
     return None if run.force else run.archive.views.fresh(stage, target.key, path, basis)
 
 
@@ -67,7 +67,7 @@ def view_of(path: str, basis: str, content: bytes, facts: Json) -> View:
     return View(path, basis, sha256(content).hexdigest(), len(content), facts=facts)
 
 
-def out_of_date(stage: Stage) -> NotArchivedError:
+def out_of_date(stage: str) -> NotArchivedError:
     return NotArchivedError(f"its {stage} is missing or out of date; run that stage first")
 
 

@@ -10,8 +10,10 @@ from webarc_dagster.archive.archive import Archive
 from webarc_dagster.archive.records import View, Visit
 from webarc_dagster.clock import now
 from webarc_dagster.config import Config
-from webarc_dagster.model import Listing, Outcome, Problem, Stage, Target
+from webarc_dagster.model import Listing, Outcome, Problem, Target
 from webarc_dagster.pipeline.texts import Texts
+from webarc_dagster.subprocesses import Process
+from webarc_dagster.tuning import Tuning
 
 Item = TypeVar("Item")
 
@@ -29,18 +31,20 @@ class Run:
     source: str
     listing: Listing
     targets: tuple[Target, ...]  # Those of the listing that were selected.
-    stages: frozenset[Stage]
+    stages: frozenset[str]
     force: bool
     config: Config
     archive: Archive
     texts: Texts
     state_dir: Path
+    tuning: Tuning
     id: str
     killed: frozenset[str]  # The ids of recent runs that never finished.
     offline: bool  # The raw stage then only publishes what the archive holds.
     started_at: str = field(default_factory=now)
     report: Report = field(default_factory=Report)
-    head_start: Iterator[Sequence[Any]] | None = None  # The raw stage's batches, if it has begun.
+    download_process: Process | None = None  # One that was started ahead of the run.
+    raw_batches: Iterator[Sequence[Any]] | None = None  # If that stage has begun already.
     carried: set[str] = field(default_factory=set)  # Keys that have been through every stage.
     is_part: bool = False  # Some targets of a run, on their way ahead of the others.
 

@@ -6,10 +6,11 @@ from typing import Any
 
 from webarc_dagster.archive.archive import Archive
 from webarc_dagster.archive.records import PURGE, REMOVALS
-from webarc_dagster.model import WATCH, Outcome, Stage, Target
+from webarc_dagster.model import WATCH, Outcome, Target
 from webarc_dagster.pipeline.due import due_at, is_overdue
 from webarc_dagster.pipeline.field_values import model_fields, numbers_in
 from webarc_dagster.pipeline.origins import caveat
+from webarc_dagster.stages import RAW, TEXT
 from webarc_dagster.urls import redact
 
 _UNREAD = "no parser could read it"
@@ -70,11 +71,8 @@ def status_of(archive: Archive, target: Target, *, retired: bool = False) -> Sta
     purge = None if head else archive.memo(PURGE, key)
     if visit and visit.outcome.healthy and not head and _was_emptied(archive, key):
         visit = None  # What it found is no longer there.
-    raw, text = archive.views.get(Stage.RAW, key), archive.views.get(Stage.TEXT, key)
-    if not (version and raw and raw.basis == version.path):
-        raw = None
-    if not (version and text and text.facts["version"] == version.path):
-        text = None
+    raw = archive.views.of_version(RAW, version) if version else None
+    text = archive.views.of_version(TEXT, version) if version else None
     unread = _UNREAD if version and not version.digests else None
     fields = text.facts["fields"] if text else version.fields if version else {}
     fields = {**fields, **target.fields}  # A row whose document fails is still a record.

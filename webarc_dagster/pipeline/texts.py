@@ -7,19 +7,22 @@ from typing import Any
 from webarc_dagster.archive.archive import Archive
 from webarc_dagster.archive.records import Digests, Version, View
 from webarc_dagster.errors import NotArchivedError
-from webarc_dagster.model import Extraction, Rules, Stage
+from webarc_dagster.model import Extraction, Rules
 from webarc_dagster.pipeline.workers.jobs import ParseFailure, ParseJob, ParseResult, recipe
 from webarc_dagster.pipeline.workers.pool import ParserPool
+from webarc_dagster.stages import TEXT
 
 
 def text_basis(version: Version, rules: Rules) -> str:
-    return f"{version.path} {recipe(rules)}"
+    return f"{version.path} {recipe(version, rules)}"
 
 
 def digests_of(parsed: ParseResult | ParseFailure, rules: Rules) -> Digests | None:
     if isinstance(parsed, ParseFailure):
         return None
-    return Digests(recipe(rules), parsed.text_sha256, parsed.content_hash, parsed.visible_hash)
+    return Digests(
+        recipe(parsed, rules), parsed.text_sha256, parsed.content_hash, parsed.visible_hash
+    )
 
 
 class Texts:
@@ -34,12 +37,14 @@ class Texts:
 
     def digests(self, version: Version, rules: Rules) -> Digests | None:
         """Made afresh if the recipe has moved on, so that a new extractor is never a change."""
-        if version.digests and version.digests.recipe == recipe(rules):
+        if version.digests and version.digests.recipe == recipe(version, rules):
             return version.digests
         return digests_of(self.examine(version, rules).result(), rules)
 
     def fields(self, version: Version, rules: Rules) -> Mapping[str, Any]:
-        if not rules.fields or (version.digests and version.digests.recipe == recipe(rules)):
+        if not rules.fields or (
+            version.digests and version.digests.recipe == recipe(version, rules)
+        ):
             return version.fields
         parsed = self.examine(version, rules).result()
         return parsed.fields if isinstance(parsed, ParseResult) else {}
@@ -52,7 +57,7 @@ class Texts:
 
     def view(self, version: Version, rules: Rules) -> View | None:
         """The published text, if it is this version's by this recipe."""
-        view = self._archive().views.get(Stage.TEXT, version.key)
+        view = self._archive().views.get(TEXT, version.key)
         return view if view and view.basis == text_basis(version, rules) else None
 
     def text(self, version: Version, rules: Rules) -> str:

@@ -18,8 +18,6 @@ from webarc_dagster.pipeline.status import status_of
 from webarc_dagster.urls import redact
 
 _SUB_KEY = re.compile(rb'"web:\d+\.')
-_MOST_PATCHED = 20
-_FEWEST_TO_PATCH = 500
 
 
 def read(path: Path) -> dict[str, Json]:
@@ -55,14 +53,10 @@ def update(path: Path, archive: Archive, listing: Listing, touched: Collection[s
     if is_worker() or (is_cluster() and _is_read_only(path)):
         return
     with archive.writing():
-        before = None
+        before = read(path)
         if archive.store.is_remote:  # Other machines write to it, and not to this file.
-            before = read(path)
             behind = (key for key, old in before.items() if _is_behind(archive, key, old))
             touched = {*touched, *behind}
-        if _patched(path, archive, listing, touched):
-            return
-        before = read(path) if before is None else before
         entries = dict(before) if listing.problems else {}
         for target in listing.targets:
             old = before.get(target.key)
@@ -90,33 +84,6 @@ def _is_behind(archive: Archive, key: str, old: Json) -> bool:
         return True
     known = (old["url"], old.get("reason"), old.get("moved_to"), old.get("version_path"))
     return known != (visit.url, visit.reason, visit.moved_to, version and version.path)
-
-
-def _patched(path: Path, archive: Archive, listing: Listing, touched: Collection[str]) -> bool:
-    """After a run for a few keys of many, bring up to date just their entries, if that will do.
-
-    It will not if the file is laid out otherwise, or entries have come or gone.
-    """
-    if len(touched) > _MOST_PATCHED or len(listing.targets) < _FEWEST_TO_PATCH:
-        return False
-    try:
-        data = before = path.read_bytes()
-    except OSError:
-        return False
-    is_whole = data.endswith(b"\n  }\n}\n") and b"\n<<<<<<<" not in data
-    if not is_whole or data.count(b'\n  "web:') != len(listing.targets):
-        return False
-    for target in (it for it in listing.targets if it.key in touched):
-        start = data.find(f'\n  "{target.key}": {{\n'.encode())
-        end = data.find(b"\n  }", start) + len(b"\n  }")
-        old = _entries(b"{%s}" % data[start:end]).get(target.key)
-        if not old or not archive.visit(target.key):
-            return False
-        if (new := entry_of(archive, target, old)) != old:
-            data = data[:start] + encode({target.key: new}, indent=2)[1:-3] + data[end:]
-    if data is not before:
-        replace_file(path, data)
-    return True
 
 
 def entry_of(archive: Archive, target: Target, old: Json | None) -> Json:

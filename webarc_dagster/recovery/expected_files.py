@@ -4,12 +4,11 @@ from collections import defaultdict
 from contextlib import suppress
 
 from webarc_dagster.archive import journal
-from webarc_dagster.archive.records import Head, JournalEntry, Version
+from webarc_dagster.archive.records import JournalEntry, Version
 from webarc_dagster.archive.stores.base import Store
 from webarc_dagster.archive.working_state import WorkingState
 from webarc_dagster.errors import ArchiveError
 
-SEGMENT = "segment"  # The rows that name the segments which the working state has taken in.
 SET_ASIDE = "visits/damaged"
 
 
@@ -61,11 +60,11 @@ class ExpectedFiles:
     def _read_state(self) -> None:
         state = WorkingState(self._store)
         state.refresh()
-        for key in state.keys("head"):
+        for key in state.heads:
             with suppress(ArchiveError):
-                if head := state.get("head", key, Head):
+                if head := state.heads.get(key):
                     self.current[head.current.path] = head.current
-        for path in state.keys(SEGMENT):
+        for path in state.journal_segments:
             with suppress(ArchiveError):
-                if state.get(SEGMENT, path, int):
+                if state.journal_segments.get(path):
                     self._expected.add(path)

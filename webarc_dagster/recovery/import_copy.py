@@ -10,6 +10,7 @@ from webarc_dagster.errors import UsageError
 from webarc_dagster.pipeline.origins import IMPORTED
 from webarc_dagster.recovery.external_copy import examine_copy, store_copy
 from webarc_dagster.runs import lifecycle
+from webarc_dagster.runs.plan import Plan
 from webarc_dagster.workspace.workspace import Workspace
 
 
@@ -53,7 +54,7 @@ def import_copy(
                 raise UsageError(f"{doubt}; to make it current all the same, add --force")
             else:
                 version = store_copy(archive, texts, target, copy)
-    problems = lifecycle.execute(workspace, lifecycle.Plan(source, [key], offline=True)).problems
+    problems = lifecycle.execute(workspace, Plan(source, [key], offline=True)).problems
     no_text = "it has no text that webarc can read" if version.kind == "other" else None
     return Import(version, version is not current, doubt or problems.get(key) or no_text)
 

@@ -4,13 +4,11 @@ from webarc_dagster.model import Outcome
 from webarc_dagster.pipeline.run import Run
 from webarc_dagster.recovery.verify import Fault, written_faults
 
-_TABLE = "damaged"
-
 
 def check_run(run: Run) -> tuple[int, list[Fault]]:
     """How many versions were read, and their faults. A fault is looked for until it is gone."""
     archive = run.archive
-    suspects = archive.state.get(_TABLE, run.source, list[str]) or []
+    suspects = archive.state.damaged_keys.get(run.source) or []
     keys = {*suspects, *(it.key for it in (run.targets if _may_have_written(run) else ()))}
     versions = [
         version
@@ -20,7 +18,7 @@ def check_run(run: Run) -> tuple[int, list[Fault]]:
     faults = list(written_faults(archive.store, versions))
     if (damaged := sorted({str(fault.key) for fault in faults})) != suspects:
         with archive.writing():
-            archive.state.put(_TABLE, run.source, damaged)
+            archive.state.damaged_keys.put(run.source, damaged)
     for fault in faults:
         run.report.problems.setdefault(str(fault.key), f"{fault.path} is {fault.damage}")
     return len(versions), faults

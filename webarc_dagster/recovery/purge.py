@@ -17,18 +17,21 @@ from webarc_dagster.archive.layout import (
     hash_in_name,
     key_folder,
     key_name,
-    view_path,
 )
 from webarc_dagster.archive.records import PURGE, JournalEntry, Memo
 from webarc_dagster.archive.stores.base import Store
 from webarc_dagster.clock import now
 from webarc_dagster.defs.compat.erase_metadata import erase_metadata
 from webarc_dagster.errors import UsageError
-from webarc_dagster.model import WEB, Stage
+from webarc_dagster.model import WATCH, WEB
 from webarc_dagster.recovery.expected_files import SET_ASIDE, ExpectedFiles
 from webarc_dagster.recovery.verify import VIEW_TABLES
 from webarc_dagster.runs import lifecycle
+from webarc_dagster.runs.plan import Plan
 from webarc_dagster.search.index import SearchIndex
+from webarc_dagster.stages import VIEW_STAGES
+from webarc_dagster.watches.facts import facts_asset_path
+from webarc_dagster.workspace.dagster_home import own_home
 from webarc_dagster.workspace.workspace import STATE_FOLDER, Workspace
 
 
@@ -65,7 +68,7 @@ def stored_files(archive: Archive, key: str) -> StoredFiles:
 def purge_archive(archive: Archive, key: str, reason: str | None = None) -> StoredFiles:
     """The record comes first, so a purge that is cut short shows in `verify` and can be rerun."""
     archive.prepare()  # It finishes what a killed run began, which would else outlive the purge.
-    store, held = archive.store, stored_files(archive, key)
+    store, state, held = archive.store, archive.state, stored_files(archive, key)
     segments = dict(_segments_with_memos(store, key))
     record = {"versions": held.versions, "segments": list(segments), "reason": reason}
     archive.add_memo(Memo(PURGE, key, key, now(), record))
@@ -73,14 +76,15 @@ def purge_archive(archive: Archive, key: str, reason: str | None = None) -> Stor
         # A view is found by its sidecar, and a version exists by it.
         store.delete(it for it in held.files if it.endswith(SIDECAR) == it.startswith(VERSIONS))
         store.delete(held.files)
-        rows = {(table, key) for table in ("head", "notes", *VIEW_TABLES)}
+        rows = {table.row_name(key) for table in (state.heads, state.notes)}
+        rows |= {state.views(table).row_name(key) for table in VIEW_TABLES}
         rows |= {
-            (f"memo-{record.type}", record.name)
+            state.memos(record.type).row_name(record.name)
             for data in segments.values()
             for _, record in journal.readable(data)
             if isinstance(record, Memo) and _is_content(record, key)
         }
-        archive.state.erase(rows)  # Some hold the opening of the text.
+        state.erase(rows)  # Some hold the opening of the text.
         _scrub_journal(store, segments, key)
     return held
 
@@ -90,14 +94,21 @@ def _views(archive: Archive, key: str) -> Iterator[str]:
     for table in VIEW_TABLES:
         if view := archive.views.get(table, key):
             yield from (view.path, view.path + SIDECAR)
-    source = key.partition(":")[0]
-    for folder in (f"raw/{source}", f"derived/{source}/extracted"):
-        sidecars = [path for path in archive.store.paths(folder) if path.endswith(SIDECAR)]
-        for path, data in zip(sidecars, archive.store.read_many(sidecars), strict=True):
-            if data and journal.quoted(key) in b"".join(data.splitlines()[:2]):  # First member.
-                stem = path.removeprefix(f"{folder}/").removesuffix(SIDECAR).rpartition(".")[0]
-                chunks = view_path(Stage.CHUNKS, source, stem, "")
-                yield from (path, path.removesuffix(SIDECAR), chunks)
+    source, store = key.partition(":")[0], archive.store
+    folders = [stage.folder(source) for stage in VIEW_STAGES.values()]
+    sidecars = {
+        path: path.removeprefix(f"{folder}/")
+        for folder in folders
+        for path in store.paths(folder)
+        if path.endswith(SIDECAR)
+    }
+    for (path, name), data in zip(sidecars.items(), store.read_many(sidecars), strict=True):
+        if data and journal.quoted(key) in b"".join(data.splitlines()[:2]):  # Its first member.
+            yield from (path, path.removesuffix(SIDECAR))
+            # A view with no sidecar of its own is known by the name that it shares with this one.
+            stem, _, extension = name.removesuffix(SIDECAR).rpartition(".")
+            siblings = (stage.path(source, stem, extension) for stage in VIEW_STAGES.values())
+            yield from (sibling for sibling in siblings if sibling + SIDECAR not in sidecars)
 
 
 def _is_content(record: JournalEntry | Memo, key: str) -> bool:
@@ -160,9 +171,10 @@ def purge(workspace: Workspace, key: str, *, reason: str | None = None) -> Purge
     index.rewrite()
     workspace.catalog.forget(source)
     lifecycle.execute(
-        workspace, lifecycle.Plan(source, [key], offline=True)
+        workspace, Plan(source, [key], offline=True)
     )  # Renews the web index, and seals.
-    erase_metadata(workspace.state_dir, key)
+    facts_asset = facts_asset_path(key.partition(":")[2]) if source == WATCH else None
+    erase_metadata(own_home(workspace), key, facts_asset)
     with suppress(FileNotFoundError):
         shutil.rmtree(workspace.state_dir / "report")
     return _account(workspace, held)
@@ -170,9 +182,7 @@ def purge(workspace: Workspace, key: str, *, reason: str | None = None) -> Purge
 
 def _account(workspace: Workspace, held: StoredFiles) -> Purge:
     keys = (
-        workspace.archive.state.keys("head", f"{held.key}.")
-        if held.key.startswith(f"{WEB}:")
-        else ()
+        workspace.archive.state.heads.keys(f"{held.key}.") if held.key.startswith(f"{WEB}:") else ()
     )
     further = sorted(filter(workspace.archive.head, keys))
     places = [

@@ -8,18 +8,18 @@ from dataclasses import replace
 from webarc_dagster.archive.layout import key_name
 from webarc_dagster.archive.records import Version
 from webarc_dagster.errors import ArchiveError
-from webarc_dagster.model import WATCH, WEB, Stage, Target
+from webarc_dagster.model import WATCH, WEB, Target
 from webarc_dagster.pipeline import web_index
 from webarc_dagster.pipeline.texts import text_basis
-from webarc_dagster.recovery.verify import FACTS, rebuildable_view_faults, shows
+from webarc_dagster.recovery.verify import FACTS, rebuildable_view_faults
 from webarc_dagster.runs import lifecycle
+from webarc_dagster.runs.plan import Plan
 from webarc_dagster.runs.stage_runner import run_stages
 from webarc_dagster.search.index import SearchIndex, index_folder, index_revision
+from webarc_dagster.stages import CHUNKS, RAW, TEXT, VIEW_STAGES
 from webarc_dagster.workspace.workspace import STATE_FOLDER, Workspace
 
 WEB_INDEX, SEARCH_INDEX = "web index", "search index"
-
-_FILE_STAGES = (Stage.RAW, Stage.TEXT, Stage.CHUNKS)
 
 
 def stale_views(workspace: Workspace) -> dict[str, set[str]]:
@@ -38,7 +38,7 @@ def stale_views(workspace: Workspace) -> dict[str, set[str]]:
                     stale[place].add(key)
             if is_retired:
                 continue
-            chunks = workspace.archive.views.get(Stage.CHUNKS, key)
+            chunks = workspace.archive.views.get(CHUNKS, key)
             if (
                 version
                 and version.digests
@@ -58,10 +58,10 @@ def rebuild_views(workspace: Workspace) -> dict[str, str]:
     if index_revision(workspace.root / STATE_FOLDER) and not _search_index(workspace):
         shutil.rmtree(index_folder(workspace.state_dir))
     for source in _stored_sources(workspace):
-        with lifecycle.start_run(workspace, lifecycle.Plan(source, offline=True)) as run:
+        with lifecycle.start_run(workspace, Plan(source, offline=True)) as run:
             run_stages(run)
             retired = tuple(_retired(workspace, source))
-            run_stages(replace(run, targets=retired, stages=frozenset(_FILE_STAGES)))
+            run_stages(replace(run, targets=retired, stages=frozenset(VIEW_STAGES)))
             lifecycle.finish_run(workspace, run)
         problems |= {k: it for k, it in run.report.problems.items() if workspace.archive.current(k)}
     return problems
@@ -83,16 +83,16 @@ def _search_index(workspace: Workspace) -> SearchIndex | None:
 
 def _unpublished(workspace: Workspace, target: Target, version: Version) -> Iterator[str]:
     archive, derived = workspace.archive, f"derived/{target.source}"
-    places: dict[str, str] = {Stage.RAW: f"raw/{target.source}"}
-    if version.digests or archive.views.get(Stage.TEXT, target.key):
-        places |= {Stage.TEXT: f"{derived}/extracted", Stage.CHUNKS: f"{derived}/chunks"}
+    has_text = version.digests or archive.views.get(TEXT, target.key)
+    stages = (stage for stage in VIEW_STAGES.values() if has_text or stage.name == RAW)
+    places = {stage.name: stage.folder(target.source) for stage in stages}
     watch = next((it for it in workspace.config.watch if f"{WATCH}:{it.name}" == target.key), None)
     if watch and "fact" in watch.store_as:
         places[FACTS] = f"{derived}/facts"
     for table, place in places.items():
         view = archive.views.get(table, target.key)
-        if not (view and shows(view, version)) or (
-            table is Stage.TEXT and view.basis != text_basis(version, target.rules)
+        if not (view and view.shows(version)) or (
+            table == TEXT and view.basis != text_basis(version, target.rules)
         ):
             yield place
     if watch and "note" in watch.store_as:
@@ -106,6 +106,6 @@ def _retired(workspace: Workspace, source: str) -> Iterator[Target]:
     """Their files stay in the archive, so they come back too, under the names that they had."""
     for target, is_retired in workspace.catalog.resolve([source], retired=True):
         if is_retired and (version := workspace.archive.current(target.key)):
-            raw = workspace.archive.views.get(Stage.RAW, target.key)
+            raw = workspace.archive.views.get(RAW, target.key)
             known = raw and raw.path.removeprefix(f"raw/{source}/").rpartition(".")[0]
             yield replace(target, path=known or version.view, fields=version.fields)

@@ -11,7 +11,7 @@ from webarc_dagster.citations.git_history import first_cited
 from webarc_dagster.clock import now
 from webarc_dagster.errors import ArchiveError, ConfigError, UsageError
 from webarc_dagster.model import WEB, FetchFailure, Target
-from webarc_dagster.net.memento import Get
+from webarc_dagster.net.blocking import Get
 from webarc_dagster.pipeline.history import history_of
 from webarc_dagster.pipeline.origins import caveat
 from webarc_dagster.pipeline.texts import Texts

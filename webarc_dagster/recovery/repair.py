@@ -16,10 +16,9 @@ from webarc_dagster.archive.stores.base import Store
 from webarc_dagster.citations import git_log
 from webarc_dagster.clock import now
 from webarc_dagster.errors import ArchiveError, ConfigError, UsageError
-from webarc_dagster.model import FetchFailure
-from webarc_dagster.net.memento import Get
+from webarc_dagster.model import FetchFailure, FetchRequest
+from webarc_dagster.net.blocking import Get, blocking_get
 from webarc_dagster.pipeline.fetch.pauses import HostPauses
-from webarc_dagster.recovery.expected_files import SEGMENT
 from webarc_dagster.recovery.file_repair import FileRepairer, Repair, set_aside
 from webarc_dagster.recovery.verify import ArchiveAudit, Fault, faults_on_opening
 from webarc_dagster.runs import lifecycle
@@ -69,25 +68,24 @@ def source_fetchers(workspace: Workspace) -> Iterator[Callable[[str], Get]]:
             return kept.until
 
         @cache
-        def door_for(source: str) -> Get:
-            from webarc_dagster.net.blocking import blocking_get
+        def fetcher_for(source: str) -> Get:
 
             return stack.enter_context(
                 blocking_get(lifecycle.config_for(workspace, source), pauses())
             )
 
-        yield door_for
+        yield fetcher_for
 
 
 def _take_in(archive: Archive, cured: Sequence[Fault]) -> None:
     store = archive.store
     for key in {fault.key for fault in cured if fault.key}:
         with suppress(ArchiveError):  # Another of its sidecars may be beyond repair.
-            archive.state.put("head", key, read_head(store, archive.version_paths(key), None, {}))
+            archive.state.heads.put(key, read_head(store, archive.version_paths(key), None, {}))
     present = set(journal.segments(store))
     for fault in cured:
         if fault.path.startswith(JOURNAL) and fault.path not in present:
-            archive.state.put(SEGMENT, fault.path, None)
+            archive.state.journal_segments.put(fault.path, None)
 
 
 def _in_git(workspace: Workspace, path: str) -> bytes | None:
@@ -122,7 +120,7 @@ def _live_page(
         with suppress(UsageError, ArchiveError):
             listed = workspace.catalog.targets(source, [key])
             url = next((it.url for it in listed if redact(it.url) == url), url)
-    reply = fetcher_for(source)(url)
+    reply = fetcher_for(source)(FetchRequest(url))
     if isinstance(reply, FetchFailure):
         return None
     with reply.body:

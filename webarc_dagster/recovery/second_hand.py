@@ -3,7 +3,8 @@
 from webarc_dagster.archive.archive import Archive
 from webarc_dagster.archive.records import PURGE
 from webarc_dagster.model import FetchFailure, Outcome, Target
-from webarc_dagster.net.memento import Get, mementos, nearest_first, original_bytes
+from webarc_dagster.net.blocking import Get
+from webarc_dagster.net.memento import mementos, nearest_first, original_bytes
 from webarc_dagster.pipeline.origins import MEMENTO, SECOND_HAND
 from webarc_dagster.pipeline.texts import Texts
 from webarc_dagster.recovery.external_copy import ExternalCopy, examine_copy

@@ -17,18 +17,19 @@ from webarc_dagster.archive.layout import (
     key_folder,
     matches_hash_in_name,
 )
-from webarc_dagster.archive.records import Version, View, decode
+from webarc_dagster.archive.records import Version, decode
 from webarc_dagster.archive.stores.base import Checksum, Store
 from webarc_dagster.errors import ArchiveError, ConfigError
-from webarc_dagster.model import WATCH, Stage
+from webarc_dagster.model import WATCH
 from webarc_dagster.recovery.expected_files import ExpectedFiles
+from webarc_dagster.stages import VIEW_STAGES
 from webarc_dagster.workspace.workspace import STATE_FOLDER, Workspace
 
 Damage = Literal["missing", "truncated", "altered", "unrecorded", "unpurged"]
 Part = Literal["body", "sidecar", "journal", "format", "state", "view"]
 
 FACTS = "facts"
-VIEW_TABLES = (Stage.RAW, Stage.TEXT, Stage.CHUNKS, FACTS)
+VIEW_TABLES = (*VIEW_STAGES, FACTS)
 _GONE = "it was stored, and is gone"
 _MOST_THREADS = 4
 _FILES_WORTH_A_THREAD = 64
@@ -169,17 +170,13 @@ def view_faults(archive: Archive, unfinished_runs: Collection[str] = ()) -> Iter
         if not current or (visit and visit.run in unfinished_runs):
             continue
         for table in VIEW_TABLES:
-            if (view := archive.views.get(table, key)) and shows(view, current):
+            if (view := archive.views.get(table, key)) and view.shows(current):
                 files.append((view.path, key, view.size, view.sha256))
                 if view.sidecar_sha256:
                     files.append((view.path + SIDECAR, key, None, view.sidecar_sha256))
     found = checksums(archive.store, [file[0] for file in files])
     for (path, key, size, digest), measure in zip(files, found, strict=True):
         yield from _compared(path, "view", key, measure, Checksum(size or 0, digest))
-
-
-def shows(view: View, version: Version) -> bool:
-    return bool(view.facts.get("version", view.basis) == version.path)
 
 
 def checksums(store: Store, paths: Sequence[str]) -> list[Checksum | None]:

@@ -7,11 +7,13 @@ from webarc_dagster.clock import now
 from webarc_dagster.config import CONFIG_FILE, Config
 from webarc_dagster.config.values import check_selector
 from webarc_dagster.errors import ConfigError, UsageError
-from webarc_dagster.model import READ, Stage, Target
+from webarc_dagster.model import READ, Target
 from webarc_dagster.pipeline.preview import PagePreview, preview_page, without_privileges
 from webarc_dagster.pipeline.status import status_of
 from webarc_dagster.runs import lifecycle
+from webarc_dagster.runs.plan import Plan
 from webarc_dagster.sources.read import read_target
+from webarc_dagster.stages import TEXT
 from webarc_dagster.urls import redact
 from webarc_dagster.workspace.catalog import REQUEST
 from webarc_dagster.workspace.workspace import Workspace
@@ -43,12 +45,12 @@ def _save(workspace: Workspace, target: Target, config: Config) -> PagePreview:
     if not archive.memo(REQUEST, key):
         request = {"url": redact(target.url), "selector": target.rules.selector}
         archive.add_memo(Memo(REQUEST, key, key, now(), request))
-    report = lifecycle.execute(workspace, lifecycle.Plan(READ, [key]), unlisted=(target, config))
+    report = lifecycle.execute(workspace, Plan(READ, [key]), unlisted=(target, config))
     workspace.catalog.forget(READ)
     status = status_of(archive, target)
     detail = status.detail or report.problems.get(key) or status.note
     page = PagePreview(status.url, key, status.outcome, status.reason, detail)
-    version, view = archive.current(key), archive.views.get(Stage.TEXT, key)
+    version, view = archive.current(key), archive.views.get(TEXT, key)
     if status.is_bad or not version or not view:
         return page
     with workspace.texts() as texts:

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 
 from webarc_dagster.errors import UsageError
 from webarc_dagster.model import Target
+from webarc_dagster.net.host_names import host_of
 
 _MOST_SHARDS = 256
 
@@ -25,16 +26,12 @@ class Shard:
         return cls(int(found[1]), int(found[2]))
 
     def holds(self, target: Target) -> bool:
-        return zlib.crc32(_host(target).encode(errors="replace")) % self.count == self.number - 1
+        return (
+            zlib.crc32(host_of(target.url).encode(errors="replace")) % self.count == self.number - 1
+        )
 
 
 def shards_for(targets: Sequence[Target], size: int) -> int:
     """A host is never split: it takes one request at a time, whoever asks."""
     wanted = min(math.ceil(len(targets) / size), _MOST_SHARDS)
-    return wanted if wanted <= 1 else min(wanted, len(set(map(_host, targets))))
-
-
-def _host(target: Target) -> str:
-    from webarc_dagster.net.location import host_of
-
-    return host_of(target.url)
+    return wanted if wanted <= 1 else min(wanted, len({host_of(it.url) for it in targets}))

@@ -5,16 +5,15 @@ from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
 from functools import partial
+from importlib import import_module
 from typing import Any
 
-from webarc_dagster.model import Stage, Target
-from webarc_dagster.pipeline import chunk, extract, publishing
+from webarc_dagster.model import Target
 from webarc_dagster.pipeline.run import Result, Run
-from webarc_dagster.search import stage as index
+from webarc_dagster.stages import RAW, STAGES, StageSpec
 
-Stored = Generator[tuple[Stage, list[Result]]]
+Stored = Generator[tuple[str, list[Result]]]
 
-_CARRIED_TOGETHER = 192
 _FEWEST_CARRIED = 48
 _LONGEST_WAIT = 10  # Seconds; so what a long, polite run has fetched is soon searchable.
 
@@ -24,14 +23,14 @@ class Artifacts:
     """What a stage makes. Nothing is made or written until `stored` is iterated."""
 
     run: Run
-    stage: Stage
+    stage: str
     batches: Iterator[Sequence[Any]]
     store: Callable[[Sequence[Any]], list[Result]]
 
     def stored(self) -> Stored:
         """While the raw stage waits for the network, it takes its targets through the others."""
         try:
-            yield from self._carrying() if self.stage is Stage.RAW else self._stored()
+            yield from self._carrying() if self.stage == RAW else self._stored()
         except Exception:
             # Only a killed run is resumed: a lasting fault must not stop all fetching for good.
             from webarc_dagster.pipeline import resume
@@ -60,39 +59,32 @@ class Artifacts:
             ripe += (it.target for it in results if it.view and it.visit)
             left -= len(results)
             # Fewer towards the end, where nothing would be left for the other cores to do.
-            is_enough = len(ripe) >= min(_CARRIED_TOGETHER, max(left, _FEWEST_CARRIED))
+            is_enough = len(ripe) >= min(
+                self.run.tuning.targets_carried_together, max(left, _FEWEST_CARRIED)
+            )
             if is_enough or time.monotonic() - since > _LONGEST_WAIT:
                 yield from _carried(self.run, ripe)
                 ripe, since = [], time.monotonic()
 
 
-def artifacts_of(run: Run, stage: Stage) -> Artifacts:
-    if stage is Stage.RAW:
-        from webarc_dagster.pipeline.fetch import (
-            stage as fetch,  # So the other stages load no network code.
-        )
-
-        return Artifacts(
-            run, stage, run.head_start or fetch.produce(run), partial(fetch.store, run)
-        )
-    if stage is Stage.INDEX:
-        return Artifacts(run, stage, index.produce(run), partial(index.store, run))
-    batches = extract.produce(run) if stage is Stage.TEXT else chunk.produce(run)
-    return Artifacts(run, stage, batches, partial(publishing.store, run, stage))
+def artifacts_of(run: Run, stage: StageSpec) -> Artifacts:
+    module = import_module(f"webarc_dagster.{stage.module}")
+    batches = run.raw_batches if stage.name == RAW and run.raw_batches else module.produce(run)
+    return Artifacts(run, stage.name, batches, partial(module.store, run))
 
 
 def run_stages(run: Run) -> None:
     """Do a run's work with no orchestrator."""
-    for stage in Stage:
-        if stage in run.stages:
+    for stage in STAGES:
+        if stage.name in run.stages:
             for _ in artifacts_of(run, stage).stored():
                 pass
 
 
 def _carried(run: Run, targets: Sequence[Target]) -> Stored:
     part = replace(run, targets=tuple(targets), is_part=True)
-    for stage in (Stage.TEXT, Stage.CHUNKS, Stage.INDEX):
-        if stage in run.stages and targets:
+    for stage in STAGES:
+        if stage.after and stage.name in run.stages and targets:
             with closing(artifacts_of(part, stage).stored()) as stored:
                 yield from stored
     run.carried.update(target.key for target in targets)

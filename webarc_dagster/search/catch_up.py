@@ -11,13 +11,14 @@ from webarc_dagster.archive.archive import Archive
 from webarc_dagster.clock import later
 from webarc_dagster.cluster import is_worker
 from webarc_dagster.config import load_config
-from webarc_dagster.model import Stage, Target
+from webarc_dagster.model import Target
 from webarc_dagster.pipeline.listings import last_discovery
 from webarc_dagster.pipeline.run import Run
 from webarc_dagster.search import checkpoints
 from webarc_dagster.search.checkpoints import Checkpoint
 from webarc_dagster.search.index import IndexBusyError, SearchIndex, index_folder
 from webarc_dagster.search.updates import stamp_of, updates_for
+from webarc_dagster.stages import INDEX
 from webarc_dagster.workspace.catalog import Catalog
 from webarc_dagster.workspace.workspace import Workspace
 
@@ -53,7 +54,7 @@ def catch_up(workspace: Workspace, index: SearchIndex) -> Lag:
 
 def record_checkpoint(workspace: Workspace, run: Run) -> None:
     """Spare the next search from checking a source that this run has indexed whole."""
-    if Stage.INDEX not in run.stages or is_worker():
+    if INDEX not in run.stages or is_worker():
         return
     edited_at, written = workspace.edited_at(), _written_by_a_search(workspace.state_dir)
     disturbed_at = max(edited_at, written.stat().st_mtime if written.exists() else 0)

@@ -1,6 +1,5 @@
 """How far the index is known to have followed each source, so that a search need not look."""
 
-import os
 from collections import defaultdict
 from contextlib import suppress
 from dataclasses import dataclass
@@ -10,6 +9,7 @@ from pydantic_core import from_json, to_json
 
 from webarc_dagster.archive import journal
 from webarc_dagster.archive.archive import Archive
+from webarc_dagster.atomic_files import write_file
 from webarc_dagster.search.index import index_folder
 
 
@@ -25,7 +25,7 @@ class Checkpoint:
 def segments_by_source(archive: Archive) -> defaultdict[str, set[str]]:
     """Those that the open archive has taken in, which may be fewer than the store has by now."""
     found = defaultdict(set)
-    for path in archive.state.keys("segment"):
+    for path in archive.state.journal_segments:
         found[path.split("/")[2]].add(path)
     return found
 
@@ -50,10 +50,9 @@ def load(state_dir: Path, source: str) -> Checkpoint | None:
 
 def save(state_dir: Path, source: str, mark: Checkpoint) -> None:
     """A mark that is lost costs the next search one look at every target, and nothing more."""
-    draft = _path(state_dir, f"{source}.{os.urandom(6).hex()}")
+    content = to_json((mark.settings, mark.segments, mark.pending))
     with suppress(OSError):
-        draft.write_bytes(to_json((mark.settings, mark.segments, mark.pending)))
-        draft.replace(_path(state_dir, source))
+        write_file(_path(state_dir, source), content, sync=False)
 
 
 def forget(state_dir: Path, source: str) -> None:

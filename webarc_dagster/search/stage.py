@@ -9,11 +9,12 @@ from pydantic_core import from_json
 from webarc_dagster.archive.records import Version, View
 from webarc_dagster.archive.views import PendingView
 from webarc_dagster.cluster import is_worker
-from webarc_dagster.model import Stage, Target
+from webarc_dagster.model import Target
 from webarc_dagster.pipeline import publishing
 from webarc_dagster.pipeline.origins import caveat
 from webarc_dagster.pipeline.run import Result, Run
 from webarc_dagster.search.index import SearchIndex, Update
+from webarc_dagster.stages import CHUNKS
 
 _TARGETS_IN_A_COMMIT = 4096
 
@@ -43,16 +44,15 @@ def store(run: Run, batch: Sequence[publishing.Item]) -> list[Result]:
 
 
 def _prefetch(run: Run, index: SearchIndex, targets: list[Target]) -> None:
-    views = ((it.key, run.archive.views.get(Stage.CHUNKS, it.key)) for it in targets)
+    views = ((it.key, run.archive.views.get(CHUNKS, it.key)) for it in targets)
     run.archive.views.prefetch(
         view for key, view in views if view and (run.force or not index.holds(key, view.sha256))
     )
 
 
 def _chunks(run: Run, target: Target, version: Version) -> View:
-    chunks = run.archive.views.get(Stage.CHUNKS, target.key)
-    if not chunks or chunks.facts["version"] != version.path:
-        raise publishing.out_of_date(Stage.CHUNKS)
+    if not (chunks := run.archive.views.of_version(CHUNKS, version)):
+        raise publishing.out_of_date(CHUNKS)
     return chunks
 
 
@@ -61,7 +61,7 @@ def _entry(run: Run, index: SearchIndex, target: Target, version: Version) -> Pe
     if not run.force and index.holds(target.key, chunks.sha256):
         return chunks
     if (lines := run.archive.views.read(chunks)) is None:
-        raise publishing.out_of_date(Stage.CHUNKS)
+        raise publishing.out_of_date(CHUNKS)
     return PendingView(target.key, chunks, lines)
 
 

@@ -7,28 +7,32 @@ from hashlib import sha256
 from pydantic_core import from_json
 
 from webarc_dagster.archive.archive import Archive
-from webarc_dagster.archive.records import Version, View
+from webarc_dagster.archive.records import Version
 from webarc_dagster.errors import ArchiveError, NotArchivedError
-from webarc_dagster.model import Json, Stage, Target
+from webarc_dagster.model import Json, Target
 from webarc_dagster.pipeline.origins import caveat
 from webarc_dagster.pipeline.run import in_batches
 from webarc_dagster.pipeline.texts import Texts
 from webarc_dagster.search.index import Update
-from webarc_dagster.urls import redact
+from webarc_dagster.stages import CHUNKS
 
 _PARSED_AHEAD = 64
 
 
 def stamp_of(archive: Archive, version: Version) -> str:
     """The hash of the version's chunks; its own, if they are not published."""
-    view = _chunk_view(archive, version)
+    view = archive.views.of_version(CHUNKS, version)
     return view.sha256 if view else version.sha256
 
 
 def updates_for(archive: Archive, texts: Texts, targets: Sequence[Target]) -> Iterator[Update]:
     """A target whose stored bytes cannot be had is left out."""
     current = [(it, version) for it in targets if (version := archive.current(it.key))]
-    views = {it.key: view for it, version in current if (view := _chunk_view(archive, version))}
+    views = {
+        it.key: view
+        for it, version in current
+        if (view := archive.views.of_version(CHUNKS, version))
+    }
     files = archive.store.read_many(view.path for view in views.values())
     caveats, done = {it.key: caveat(version) for it, version in current}, set()
     for (key, view), lines in zip(views.items(), files, strict=True):
@@ -42,31 +46,16 @@ def updates_for(archive: Archive, texts: Texts, targets: Sequence[Target]) -> It
                 texts.examine(version, target.rules)
         for target, version in batch:
             with suppress(ArchiveError):
-                chunks = _made_afresh(texts, target, version)
+                chunks = _chunks_from_body(archive, texts, target, version)
                 yield Update(target.key, stamp_of(archive, version), chunks, caveats[target.key])
 
 
-def _chunk_view(archive: Archive, version: Version) -> View | None:
-    view = archive.views.get(Stage.CHUNKS, version.key)
-    return view if view and view.facts["version"] == version.path else None
-
-
-def _made_afresh(texts: Texts, target: Target, version: Version) -> list[Json]:
-    from webarc_dagster.parsers.chunks import split  # Slow to import, and rarely needed.
+def _chunks_from_body(
+    archive: Archive, texts: Texts, target: Target, version: Version
+) -> list[Json]:
+    from webarc_dagster.pipeline.chunk import chunk_records  # Slow to import, and rarely needed.
 
     try:
-        reading = texts.extraction(version, target.rules)
+        return chunk_records(archive, texts, target, version)
     except NotArchivedError:
         return []
-    origin = {
-        "key": target.key,
-        "url": version.url,
-        "title": reading.title or redact(target.title),
-        "label": redact(target.title),
-        "sha256": version.sha256,
-        "fetched_at": version.fetched_at,
-    }
-    return [
-        origin | {"number": number, "heading": it.heading, "page": it.page, "text": it.text}
-        for number, it in enumerate(split(reading.text, version.kind), 1)
-    ]

@@ -42,7 +42,7 @@ def base_of(page: Document) -> str:
 
 def site_of(url: str) -> str:
     """The host without `www.`, and the port if it is not a usual one."""
-    from webarc_dagster.net.location import host_of
+    from webarc_dagster.net.host_names import host_of
 
     port = urlsplit(url).port
     return host_of(url).removeprefix("www.") + ("" if port in (None, 80, 443) else f":{port}")

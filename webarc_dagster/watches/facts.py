@@ -1,12 +1,14 @@
 """`store_as = "fact"`: the fields as a time series, one JSON line each time they differ."""
 
 import json
+import re
+from hashlib import sha256
 
 from webarc_dagster.archive.archive import Archive
 from webarc_dagster.archive.layout import key_name
 from webarc_dagster.archive.records import View
 from webarc_dagster.archive.views import PendingView
-from webarc_dagster.model import Json, Target
+from webarc_dagster.model import WATCH, Json, Target
 from webarc_dagster.pipeline.publishing import view_of
 from webarc_dagster.pipeline.run import Run
 from webarc_dagster.pipeline.workers.jobs import recipe
@@ -20,11 +22,11 @@ def write_facts(run: Run, target: Target, answered: Revision | None) -> None:
     if current is None:
         return
     path = f"derived/{target.source}/facts/{key_name(target.key)}.jsonl"
-    basis = recipe(target.rules)
+    basis = recipe(current, target.rules)
     view = None if run.force else views.fresh(_TABLE, target.key, path, basis)
     if view and answered and answered.version.path <= view.facts["version"]:
         view = None  # An answer that came late belongs to a line that is already written.
-    if view and view.facts["version"] == current.path:
+    if view and view.shows(current):
         return
     lines, start = _written(run.archive, view)
     last = json.loads(lines[-1])["fields"] if lines else None
@@ -42,6 +44,13 @@ def write_facts(run: Run, target: Target, answered: Revision | None) -> None:
     view = view_of(path, basis, content, {"version": current.path, "recipe": basis})
     with run.archive.writing():
         views.publish(_TABLE, [PendingView(target.key, view, content)])
+
+
+def facts_asset_path(name: str) -> list[str]:
+    """Of the Dagster asset that plots the facts of the watch with this name."""
+    plain = re.sub(r"[^\w.-]", "_", name, flags=re.ASCII)
+    suffix = "" if plain == name else f"_{sha256(name.encode()).hexdigest()[:6]}"
+    return [WATCH, "facts", plain + suffix]
 
 
 def read_facts(archive: Archive, key: str, most: int) -> list[Json]:

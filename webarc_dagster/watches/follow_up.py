@@ -5,9 +5,10 @@ from contextlib import contextmanager
 
 from webarc_dagster.config import Config
 from webarc_dagster.errors import WebarcError
-from webarc_dagster.model import Stage, Target
+from webarc_dagster.model import Target
 from webarc_dagster.pipeline.due import DELIVERY
 from webarc_dagster.pipeline.run import Run
+from webarc_dagster.stages import RAW, TEXT
 from webarc_dagster.watches.facts import write_facts
 from webarc_dagster.watches.model_answers import query_model
 from webarc_dagster.watches.notes import write_notes
@@ -23,14 +24,14 @@ def check_destinations(config: Config) -> None:
 
 def follow_up(run: Run) -> None:
     watches = {watch.name: watch for watch in run.config.watch}
-    online = Stage.RAW in run.stages and not run.offline
+    online = RAW in run.stages and not run.offline
     for target in run.targets:
         watch, answered = watches[target.key.partition(":")[2]], None
         if watch.llm and online:
             with _reported(run, target):
                 answered = query_model(run, target, watch.llm)
         for kind, write in (("note", write_notes), ("fact", write_facts)):
-            if kind in watch.store_as and (Stage.TEXT in run.stages or answered):
+            if kind in watch.store_as and (TEXT in run.stages or answered):
                 with _reported(run, target):
                     write(run, target, answered)
         if online and (watch.notify or _had_destinations(run, target)):

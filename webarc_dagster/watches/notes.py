@@ -1,8 +1,7 @@
 """`store_as = "note"`: a dated Markdown note for each change."""
 
-from dataclasses import dataclass
-
 from webarc_dagster.archive.layout import key_name
+from webarc_dagster.archive.records import NotesProgress
 from webarc_dagster.clock import short_time
 from webarc_dagster.model import Target
 from webarc_dagster.pipeline.diff import unified
@@ -12,18 +11,12 @@ from webarc_dagster.printable import fenced
 from webarc_dagster.watches.revisions import Revision, revisions_after
 
 
-@dataclass(frozen=True, slots=True)
-class _Progress:
-    version: str = ""
-    notes: int = 0
-
-
 def write_notes(run: Run, target: Target, answered: Revision | None) -> None:
     archive, current = run.archive, run.archive.current(target.key)
     if current is None:
         return
     present = set(archive.store.paths(_folder(target)))
-    known = archive.state.get("notes", target.key, _Progress) or _Progress()
+    known = archive.state.notes.get(target.key) or NotesProgress()
     start = known.version if known.notes == len(present) and not run.force else ""
     revisions = [
         it for it in revisions_after(run, target, start) if run.force or _path(it) not in present
@@ -33,11 +26,11 @@ def write_notes(run: Run, target: Target, answered: Revision | None) -> None:
     notes = {
         _path(revision): _note(revision).encode() for revision in revisions if revision.path_before
     }
-    progress = _Progress(current.path, len(present | set(notes)))
+    progress = NotesProgress(current.path, len(present | set(notes)))
     if notes or progress != known:
         with archive.writing():
             archive.store.write(notes)
-            archive.state.put("notes", target.key, progress)
+            archive.state.notes.put(target.key, progress)
 
 
 def _folder(target: Target) -> str:

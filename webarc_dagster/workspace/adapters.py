@@ -1,12 +1,12 @@
 """The sources that an adapter lists: each `[[source]]`, and the one that `[[follow]]` makes."""
 
 from collections.abc import Sequence
-from urllib.parse import urlsplit
 
 from webarc_dagster.config import CONFIG_FILE, Config, SourceSettings
 from webarc_dagster.errors import ConfigError
 from webarc_dagster.mapping.tags import bare_tag, canonical_key
 from webarc_dagster.model import FOLLOW, Json, Listing, Problem, Target
+from webarc_dagster.net.host_keys import HostTable
 
 
 def adapter_sources(config: Config) -> dict[str, SourceSettings]:
@@ -32,7 +32,8 @@ def follow_options(config: Config, mapping: Listing) -> Json:
 def _starts(targets: Sequence[Target], tag: str | None, host: str | None) -> list[Target]:
     if host is None:
         return [it for it in targets if tag in (it.key, bare_tag(it.key))]
-    return [it for it in targets if host in (urlsplit(it.url).hostname, urlsplit(it.url).netloc)]
+    hosts = HostTable("follow.host", {host: True})
+    return [it for it in targets if hosts.for_url(it.url)]
 
 
 def listing_problems(source: str, messages: Sequence[str]) -> tuple[Problem, ...]:

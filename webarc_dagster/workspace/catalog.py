@@ -2,10 +2,11 @@
 
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import replace
+from functools import cached_property
 from hashlib import sha256
+from itertools import chain
 from pathlib import Path
 from typing import Any
-from urllib.parse import urlsplit
 
 from webarc_dagster.archive.archive import Archive
 from webarc_dagster.config import CONFIG_FILE, Config
@@ -23,6 +24,7 @@ from webarc_dagster.model import (
     Schedule,
     Target,
 )
+from webarc_dagster.net.host_keys import HostTable
 from webarc_dagster.pipeline import listings, web_index
 from webarc_dagster.pipeline.due import DUE_NOW, retry_at, tick_after
 from webarc_dagster.sources.adapter import Adapter
@@ -170,7 +172,7 @@ class Catalog:
 
     def remaining_keys(self, key: str) -> list[str]:
         """The further keys of an entry whose bare tag has lost its URL."""
-        if not key.startswith(f"{WEB}:") or not self._archive().state.keys("visit", f"{key}."):
+        if not key.startswith(f"{WEB}:") or not self._archive().state.visits.keys(f"{key}."):
             return []
         keys = [it.key for it in self.listing(WEB).targets if bare_tag(it.key) == key]
         return [] if key in keys else keys
@@ -203,12 +205,12 @@ class Catalog:
     def with_host_rules(self, target: Target) -> Target:
         if not self._ignored:
             return target
-        from webarc_dagster.net.location import host_of
-
-        host = host_of(target.url)
-        port = urlsplit(target.url).netloc.rpartition(":")[2] if host else ""
-        ignore = self._ignored.get(host, ()) + self._ignored.get(f"{host}:{port}", ())
+        ignore = tuple(chain.from_iterable(self._ignored_by_host.for_url(target.url)))
         return replace(target, rules=replace(target.rules, ignore=target.rules.ignore + ignore))
+
+    @cached_property
+    def _ignored_by_host(self) -> HostTable[tuple[str, ...]]:
+        return HostTable("hosts", self._ignored)
 
     def _list(self, source: str) -> Listing:
         if source == WATCH:

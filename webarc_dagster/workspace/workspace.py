@@ -14,6 +14,7 @@ from webarc_dagster.config import CONFIG_FILE, load_config
 from webarc_dagster.errors import ConfigError
 from webarc_dagster.pipeline.texts import Texts
 from webarc_dagster.pipeline.workers.pool import ParserPool
+from webarc_dagster.tuning import DEFAULT_TUNING, Tuning
 from webarc_dagster.workspace.catalog import Catalog
 
 STATE_FOLDER = ".webarc"
@@ -21,10 +22,16 @@ STATE_FOLDER = ".webarc"
 
 class Workspace:
     def __init__(
-        self, root: str | Path = ".", *, delay: float | None = None, anywhere: bool = False
+        self,
+        root: str | Path = ".",
+        *,
+        delay: float | None = None,
+        anywhere: bool = False,
+        tuning: Tuning = DEFAULT_TUNING,
     ) -> None:
         """With `anywhere`, a folder that is no project has the default settings."""
         self.root = Path(root).resolve()
+        self.tuning = tuning
         self.config = load_config(self.root)
         files = (self.root / name for name in (CONFIG_FILE, self.config.mapping.file))
         if not anywhere and not any(file.exists() for file in files):
@@ -39,11 +46,11 @@ class Workspace:
 
     @cached_property
     def store(self) -> Store:
-        return open_store(self.config.archive, self.root, self.root / STATE_FOLDER)
+        return open_store(self.config.archive, self.root, self.root / STATE_FOLDER, self.tuning)
 
     @cached_property
     def archive(self) -> Archive:
-        return Archive(self.store)
+        return Archive(self.store, self.tuning)
 
     @cached_property
     def state_dir(self) -> Path:

@@ -7,7 +7,7 @@ import pytest
 from webarc_dagster.archive.layout import time_after
 from webarc_dagster.archive.stores.local import LocalStore
 from webarc_dagster.errors import ArchiveError, ConfigError
-from webarc_dagster.model import Stage, Target
+from webarc_dagster.model import Target
 from webarc_dagster_tests.pipeline.fetch.test_fetching import with_etag
 from webarc_dagster_tests.support.loopback import Page
 from webarc_dagster_tests.support.project import article
@@ -45,7 +45,7 @@ def test_the_working_state_is_rebuilt_from_versions_and_journal(workspace, site)
         site.serve("/a", article(text))
         before = workspace.fetch()
     shutil.rmtree(workspace.data / "visits")
-    after = workspace.fetch(stages=[Stage.TEXT, Stage.CHUNKS])
+    after = workspace.fetch(stages=["text", "chunks"])
     for key, old in before.items():
         assert replace(after[key], raw_path=old.raw_path, checked_at=old.checked_at) == old
 
@@ -58,7 +58,7 @@ def test_a_damaged_version_is_an_error_and_never_wrong_text(workspace, site):
     path.write_bytes(sound.replace(b"one", b"six"))
     with pytest.raises(ArchiveError, match="damaged"):
         workspace.project.raw("web:001")
-    report = workspace.project.fetch(stages=[Stage.TEXT], force=True)["web"]
+    report = workspace.project.fetch(stages=["text"], force=True)["web"]
     assert list(report.problems) == ["web:001"]
     path.write_bytes(sound)
 
@@ -76,7 +76,7 @@ def test_two_keys_that_want_one_view_name_get_two(workspace, site):
     project = workspace.project
     version = project.version("web:001")
     targets = [Target("web:a", "", path="pdf/Bill"), Target("web:b", "", path="pdf/bill")]
-    first, second = (project.archive.views.path_for(Stage.RAW, it, version) for it in targets)
+    first, second = (project.archive.views.path_for("raw", it, version) for it in targets)
     assert first == "raw/web/pdf/Bill.html"
     assert second.lower() != first.lower()
 
@@ -157,7 +157,7 @@ def test_a_forced_fetch_puts_back_a_lost_body_if_the_page_still_matches(workspac
 
 def test_a_run_that_ended_in_an_error_makes_the_next_skip_nothing(workspace, site):
     workspace.map(site.serve("/a", article("aardvark")))
-    workspace.fetch(stages=[Stage.RAW])
+    workspace.fetch(stages=["raw"])
     workspace.write("data/derived", "a file where a folder belongs")
     with pytest.raises(ArchiveError):
         workspace.fetch()

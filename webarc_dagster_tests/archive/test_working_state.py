@@ -1,5 +1,6 @@
 import random
 
+from webarc_dagster.archive.records import View
 from webarc_dagster.archive.stores.local import LocalStore
 from webarc_dagster.archive.working_state import WorkingState
 
@@ -12,29 +13,29 @@ def test_writers_that_save_and_compact_in_any_order_lose_no_row(tmp_path):
         writer, key = chance.choice(writers), f"web:{chance.randrange(40)}"
         if chance.random() < 0.5:
             writer.refresh()
-        writer.put("table", key, value)
+        writer.pauses.put(key, value)
         writer.save()
         expected[key] = value
 
     reader = WorkingState(store)
     reader.refresh()
-    assert {key: reader.get("table", key, int) for key in reader.keys("table")} == expected
+    assert {key: reader.pauses.get(key) for key in reader.pauses} == expected
     assert len(store.paths("visits/state")) < 60
 
 
 def test_an_erased_row_is_in_no_file_and_every_other_row_stays(tmp_path):
     store = LocalStore(tmp_path)
     store.prepare()
-    ledger = WorkingState(store)
+    state = WorkingState(store)
     for edition in range(3):
-        ledger.put("text", "web:1", f"secret {edition}")
-        ledger.put("text", f"web:1{edition}", "kept")
-        ledger.save()
-    ledger.erase([("text", "web:1")])
+        state.view_owners.put("web:1", f"secret {edition}")
+        state.view_owners.put(f"web:1{edition}", "kept")
+        state.save()
+    state.erase({state.view_owners.row_name("web:1")})
     assert b"secret" not in b"".join(store.read_many(store.paths("visits/state")))
     reader = WorkingState(store)
     reader.refresh()
-    found = [reader.get("text", key, str) for key in sorted(reader.keys("text"))]
+    found = [reader.view_owners.get(key) for key in sorted(reader.view_owners)]
     assert found == [None, "kept", "kept", "kept"]
 
 
@@ -47,8 +48,10 @@ def test_a_large_state_gives_the_same_answers_searched_as_read_whole(tmp_path):
     for _ in range(3):
         for table in tables:
             for key in chance.sample(keys, 500 if table != "raw-2" else 5):
-                expected[table, key] = f"{chance.random()} {'x' * chance.randrange(1500)}"
-                writer.put(table, key, expected[table, key])
+                expected[table, key] = View(
+                    str(chance.random()), "x" * chance.randrange(1500), "", 0
+                )
+                writer.views(table).put(key, expected[table, key])
         writer.save()
 
     for size in (20, len(keys)):
@@ -56,6 +59,6 @@ def test_a_large_state_gives_the_same_answers_searched_as_read_whole(tmp_path):
         reader.refresh()
         for table in tables:
             for key in chance.sample(keys, size):
-                assert reader.get(table, key, str) == expected.get((table, key))
+                assert reader.views(table).get(key) == expected.get((table, key))
             wanted = {key for of, key in expected if of == table and key.startswith("web:1")}
-            assert set(reader.keys(table, "web:1")) == wanted
+            assert set(reader.views(table).keys("web:1")) == wanted

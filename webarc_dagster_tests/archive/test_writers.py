@@ -11,22 +11,23 @@ import pytest
 
 from webarc_dagster.archive import intents
 from webarc_dagster.archive.archive import Archive
+from webarc_dagster.archive.layout import hashed_name
 from webarc_dagster.archive.records import View
-from webarc_dagster.archive.stores.s3 import transport
 from webarc_dagster.archive.views import PendingView
+from webarc_dagster.clock import later, now
 from webarc_dagster.errors import ArchiveError
-from webarc_dagster.model import Stage, Target
+from webarc_dagster.model import Target
+from webarc_dagster.tuning import Tuning
 from webarc_dagster_tests.support.machines import Machine, git, table
 from webarc_dagster_tests.support.project import article
 
-RAW = [Stage.RAW]
+RAW = ["raw"]
 WRITER = """
 import sys
 from webarc_dagster import Project
-from webarc_dagster.model import Stage
 print(flush=True), input()
 for _ in range(2):
-    Project(sys.argv[1]).fetch(stages=[Stage.RAW])
+    Project(sys.argv[1]).fetch(stages=["raw"])
 """
 
 
@@ -90,9 +91,9 @@ def test_machines_that_find_the_same_change_at_once_store_it_once(
     machines[0].assert_verifies()
 
 
-def test_a_dead_machines_work_is_left_alone_and_later_finished(machines, site, bucket, monkeypatch):
-    monkeypatch.setattr(transport, "_FIRST_PAUSE", 0)
+def test_a_dead_machines_work_is_left_alone_and_later_finished(machines, site, bucket):
     dead, other, _ = machines
+    dead.tuning = Tuning(s3_retry_pause_seconds=0)
     for machine in machines:
         machine.map(site.serve("/a", article("aardvark")), site.serve("/b", article("emu")))
     bucket.fault = lambda _, key: "503" if key.endswith(".meta.json") else None
@@ -103,8 +104,11 @@ def test_a_dead_machines_work_is_left_alone_and_later_finished(machines, site, b
 
     other.fetch("web:002", stages=RAW)
     assert other.project.store.paths(intents.FOLDER) == [claim]
-    monkeypatch.setattr(intents, "LEASE", 0.3)
-    monkeypatch.setattr(intents, "is_older", lambda *_: False)  # As if its clock ran ahead.
+    other.tuning = Tuning(intent_lease_seconds=0.3)
+    store = other.project.store  # Give the intent the name that a clock running ahead would have.
+    ahead = f"{intents.FOLDER}/{hashed_name(later(now(), 50), '0' * 12, claim.partition('.')[2])}"
+    store.write({ahead: store.read(claim)})
+    store.delete([claim])
     row = other.fetch(stages=RAW)["web:001"]
     assert (row.versions, row.version_path) == (1, body)
     assert other.project.store.paths(intents.FOLDER) == []
@@ -120,13 +124,13 @@ def test_two_machines_that_take_one_view_name_end_with_one_each(machines, site):
 
     def draft(key):
         target = Target(f"web:{key}", "", path="bill")
-        path = archives[key].views.path_for(Stage.RAW, target, version)
+        path = archives[key].views.path_for("raw", target, version)
         view = View(path, "", version.sha256 if key == "b" else "other", 1)
         return PendingView(target.key, view, archives[key].body(version) if key == "b" else b"a")
 
     def publish(key, made):
         with archives[key].writing():
-            archives[key].views.publish(Stage.RAW, [made])
+            archives[key].views.publish("raw", [made])
 
     for archive in archives.values():
         archive.prepare()

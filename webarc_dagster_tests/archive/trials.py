@@ -12,8 +12,8 @@ from contextlib import suppress
 from itertools import count
 
 from webarc_dagster import Project
-from webarc_dagster.archive.stores.s3 import transport
 from webarc_dagster.errors import WebarcError
+from webarc_dagster.tuning import Tuning
 from webarc_dagster_tests.support.loopback import Page
 from webarc_dagster_tests.support.machines import Machine, git, table
 from webarc_dagster_tests.support.project import article
@@ -140,7 +140,6 @@ def _fetch(root, archive, environment, report, mishap, at, delay=0.0):
     os.setsid()
     os.environ.clear()
     os.environ.update(environment, AWS_MAX_ATTEMPTS="1")
-    transport._FIRST_PAUSE = 0
     steps = count()
 
     def watch(event, details):
@@ -153,7 +152,7 @@ def _fetch(root, archive, environment, report, mishap, at, delay=0.0):
 
     sys.addaudithook(watch)
     with suppress(WebarcError):
-        Project(root).fetch()
+        Project(root, tuning=Tuning(s3_retry_pause_seconds=0)).fetch()
     report.send(next(steps))
     os._exit(0)
 

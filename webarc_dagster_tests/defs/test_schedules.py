@@ -12,12 +12,12 @@ from dagster import (
 )
 
 from webarc_dagster.clock import later, now
-from webarc_dagster.defs import liveness, targets_sensor
 from webarc_dagster.defs.build import build_definitions
 from webarc_dagster.defs.fact_plots import fact_assets
 from webarc_dagster.defs.instance import open_instance
 from webarc_dagster.model import Schedule
 from webarc_dagster.pipeline.due import tick_after
+from webarc_dagster.tuning import Tuning
 from webarc_dagster_tests.support.loopback import Page
 from webarc_dagster_tests.support.project import article
 
@@ -31,7 +31,7 @@ def let_time_pass(workspace, seconds):
     with archive.writing():
         for visit in map(archive.visit, archive.visited_keys()):
             aged = replace(visit, checked_at=later(visit.checked_at, -seconds))
-            archive.state.put("visit", visit.key, aged)
+            archive.state.visits.put(visit.key, aged)
 
 
 class Daemon:
@@ -42,7 +42,7 @@ class Daemon:
         self.reload()
 
     def reload(self):
-        self.definitions = build_definitions(self.workspace.root)
+        self.definitions = build_definitions(self.workspace.root, tuning=self.workspace.tuning)
 
     def sense(self, name="webarc_targets"):
         context = build_sensor_context(
@@ -70,9 +70,8 @@ class Daemon:
 
 
 @pytest.fixture
-def daemon(workspace, monkeypatch):
-    monkeypatch.setattr(targets_sensor, "_SETTLED_AFTER", 0)
-    monkeypatch.setattr(targets_sensor, "_LEFT_TO_THE_SCHEDULE", 0)
+def daemon(workspace):
+    workspace.tuning = Tuning(file_settle_seconds=0, schedule_grace_seconds=0)
     with open_instance(workspace.project) as instance:
         yield Daemon(workspace, instance)
 
@@ -199,7 +198,7 @@ def test_the_sensor_does_not_repeat_a_fetch_that_someone_has_started(shop, daemo
     assert len(daemon.sense().run_requests) == 1
 
 
-def test_ticks_do_not_pile_up_behind_a_run_unless_it_has_died(shop, daemon, monkeypatch):
+def test_ticks_do_not_pile_up_behind_a_run_unless_it_has_died(shop, daemon):
     shop.watch(HOURLY)
     daemon.reload()
     (request,) = daemon.fire().run_requests
@@ -211,7 +210,8 @@ def test_ticks_do_not_pile_up_behind_a_run_unless_it_has_died(shop, daemon, monk
     assert "still at work" in daemon.fire().skip_message
     assert daemon.sense().run_requests == []
 
-    monkeypatch.setattr(liveness, "_SILENCE", 0)
+    shop.workspace.tuning = replace(shop.workspace.tuning, dead_run_silence_seconds=0)
+    daemon.reload()
     time.sleep(0.01)
     assert daemon.run(daemon.fire()) == 1
     assert daemon.instance.get_run_by_id(run.run_id).status == DagsterRunStatus.FAILURE

@@ -2,12 +2,13 @@
 
 import asyncio
 import ipaddress
+from contextlib import asynccontextmanager
 from dataclasses import replace
 from io import BytesIO
 from itertools import pairwise
 
 from webarc_dagster.config import FetchSettings, HostSettings
-from webarc_dagster.model import FetchFailure
+from webarc_dagster.model import FetchFailure, FetchRequest
 from webarc_dagster.net.client import HttpClient
 from webarc_dagster.net.connect import system_dialler
 from webarc_dagster_tests.support.loopback import Page
@@ -33,19 +34,27 @@ def make_client(
     return HttpClient(settings, hosts, pauses=pauses, resolver=resolver, dialler=dialler)
 
 
+@asynccontextmanager
+async def connected(client):
+    try:
+        yield client
+    finally:
+        await client.close()
+
+
 def get_all(urls, *, together=False, validators=None, validators_for=None, **settings):
-    async def one(door, url):
-        result = await door.get(url, validators, validators_for=validators_for)
+    async def one(client, url):
+        result = await client.get(FetchRequest(url, validators, validators_for))
         if isinstance(result, FetchFailure):
             return result
         with result.body as body:
             return replace(result, body=BytesIO(body.read()))
 
     async def run():
-        async with asyncio.timeout(30), make_client(**settings) as door:
+        async with asyncio.timeout(30), connected(make_client(**settings)) as client:
             if together:
-                return await asyncio.gather(*(one(door, url) for url in urls))
-            return [await one(door, url) for url in urls]
+                return await asyncio.gather(*(one(client, url) for url in urls))
+            return [await one(client, url) for url in urls]
 
     return asyncio.run(run())
 

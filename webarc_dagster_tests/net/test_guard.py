@@ -7,10 +7,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from webarc_dagster.net.client import host_of
 from webarc_dagster.net.connect import system_dialler, system_resolver
 from webarc_dagster.net.errors import FetchError
 from webarc_dagster.net.guard import may_dial
+from webarc_dagster.net.host_names import host_of
 from webarc_dagster.net.location import parse_location
 from webarc_dagster_tests.net.requests import get, reason, reasons, redirect
 

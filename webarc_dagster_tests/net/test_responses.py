@@ -3,8 +3,9 @@ import threading
 
 import pytest
 
-from webarc_dagster.model import Redirect, Validators
+from webarc_dagster.model import FetchRequest, Redirect, Validators
 from webarc_dagster_tests.net.requests import (
+    connected,
     get,
     get_all,
     in_turn,
@@ -85,10 +86,10 @@ def test_a_connection_is_reused_until_its_host_is_released(site):
     url = site.serve("/", lambda handler: str(handler.client_address[1]))
 
     async def run():
-        async with make_client() as door:
-            replies = [await door.get(url), await door.get(url)]
-            await door.release("127.0.0.1")
-            return [*replies, await door.get(url)]
+        async with connected(make_client()) as client:
+            replies = [await client.get(FetchRequest(url)), await client.get(FetchRequest(url))]
+            await client.release("127.0.0.1")
+            return [*replies, await client.get(FetchRequest(url))]
 
     ports = []
     for reply in asyncio.run(run()):
@@ -102,11 +103,11 @@ def test_releasing_a_host_spares_the_request_in_flight(site):
     url = site.serve("/", lambda _: released.wait(10) and "whole")
 
     async def run():
-        async with make_client() as door:
-            visit = asyncio.create_task(door.get(url))
+        async with connected(make_client()) as client:
+            visit = asyncio.create_task(client.get(FetchRequest(url)))
             while "/" not in site.paths:
                 await asyncio.sleep(0.01)
-            await door.release("127.0.0.1")
+            await client.release("127.0.0.1")
             released.set()
             return await visit
 

@@ -2,10 +2,12 @@ import asyncio
 
 import pytest
 
+from webarc_dagster.model import FetchRequest
 from webarc_dagster.net.location import Origin
 from webarc_dagster.net.robots import ROBOTS_BYTES, Robots, parse_robots
 from webarc_dagster.net.robots_cache import RobotsCache
 from webarc_dagster_tests.net.requests import (
+    connected,
     get,
     in_turn,
     make_client,
@@ -102,10 +104,10 @@ def test_a_failure_is_kept_a_minute_and_rules_a_day(site, move_clock):
     site.serve("/robots.txt", in_turn(Page(status=500), FORBID, ""))
 
     async def run():
-        async with make_client() as door:
+        async with connected(make_client()) as client:
             for seconds in (0, 1, 60, 80_000, 6400):
                 move_clock(seconds)
-                found.append(reason(await door.get(site.url("/private"))))
+                found.append(reason(await client.get(FetchRequest(site.url("/private")))))
 
     found = []
     asyncio.run(run())

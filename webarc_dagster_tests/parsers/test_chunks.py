@@ -2,13 +2,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from webarc_dagster.parsers.chunks import split
+from webarc_dagster.parsers.readers import READERS
 
 PIECES = ["# A", "## B", "```", "~~~", "word", "word " * 300, "x" * 2500, "- item", "", "\f"]
 
 
 def test_a_chunk_knows_the_headings_above_it():
     text = "intro\n# Guide\n## [Set-up](http://a.test)\none\n## Use `it`\ntwo\n# Index\nz"
-    assert [chunk.headings for chunk in split(text, "html")] == [
+    assert [chunk.headings for chunk in split(text, READERS["html"])] == [
         (),
         ("Guide", "Set-up"),
         ("Guide", "Use it"),
@@ -18,22 +19,24 @@ def test_a_chunk_knows_the_headings_above_it():
 
 def test_a_comment_in_a_code_block_is_no_heading():
     text = "# Guide\n\n````sh\n```\n# not a heading\n````\n\nafter"
-    assert [(chunk.headings, chunk.text) for chunk in split(text, "html")] == [(("Guide",), text)]
+    assert [(chunk.headings, chunk.text) for chunk in split(text, READERS["html"])] == [
+        (("Guide",), text)
+    ]
 
 
 def test_a_chunk_of_a_pdf_knows_its_page_even_after_a_blank_one():
-    chunks = split("one\f\fthree", "pdf")
+    chunks = split("one\f\fthree", READERS["pdf"])
     assert [(chunk.page, chunk.text) for chunk in chunks] == [(1, "one"), (3, "three")]
 
 
 def test_an_unbroken_run_is_cut():
-    chunks = list(split("x" * 300_000, "html"))
+    chunks = list(split("x" * 300_000, READERS["html"]))
     assert sum(len(chunk.text) for chunk in chunks) == 300_000
 
 
 @given(st.lists(st.sampled_from(PIECES), max_size=30), st.sampled_from(["html", "pdf", "text"]))
 def test_chunks_lose_nothing_and_stay_short(lines, kind):
     text = "\n".join(lines)
-    chunks = [chunk.text for chunk in split(text, kind)]
+    chunks = [chunk.text for chunk in split(text, READERS[kind])]
     assert "".join("".join(chunks).split()) == "".join(text.split())
     assert all(0 < len(chunk) <= 2000 for chunk in chunks)

@@ -1,4 +1,4 @@
-"""The web index of a large mapping, after a fetch of one key."""
+"""The web index after a fetch of one key."""
 
 import json
 import shutil
@@ -11,19 +11,19 @@ from webarc_dagster_tests.support.project import article
 
 @pytest.fixture
 def index(workspace, site):
-    workspace.map(A, site.serve("/a", article("One.")), *(f"{A}{n}" for n in range(500)))
+    workspace.map(A, site.serve("/a", article("One.")), *(f"{A}{n}" for n in range(10)))
     workspace.project.fetch("web:2")
     site.serve("/a", article("Two."))
     return workspace.root / SETTINGS.index
 
 
-def test_patching_one_entry_gives_the_file_that_writing_all_does(workspace, index):
+def test_a_fetch_of_one_key_repairs_an_index_that_a_merge_has_broken(workspace, index):
     workspace.project.fetch("web:2")
-    patched = index.read_bytes()
-    assert json.loads(patched)["web:002"]["changed_at"]
-    index.write_bytes(patched.replace(b'\n  "web:009"', b'\n<<<<<<< ours\n  "web:009"'))
+    written = index.read_bytes()
+    assert json.loads(written)["web:002"]["changed_at"]
+    index.write_bytes(written.replace(b'\n  "web:009"', b'\n<<<<<<< ours\n  "web:009"'))
     workspace.project.fetch("web:2")
-    assert index.read_bytes() == patched
+    assert index.read_bytes() == written
 
 
 def test_a_fetch_into_an_empty_archive_forgets_no_change(workspace, index):

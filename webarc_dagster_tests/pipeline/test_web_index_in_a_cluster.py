@@ -3,7 +3,6 @@ from contextlib import closing
 
 import pytest
 
-from webarc_dagster.pipeline import web_index
 from webarc_dagster_tests.support.bucket import DUMMY_CREDENTIALS, Bucket, share_boto_models
 from webarc_dagster_tests.support.loopback import Page
 from webarc_dagster_tests.support.machines import Machine, table
@@ -26,11 +25,7 @@ def machines(tmp_path, site, monkeypatch):
         yield machines
 
 
-@pytest.mark.parametrize("fewest_to_patch", [1, 500])
-def test_any_fetch_brings_in_what_other_machines_found(
-    machines, site, monkeypatch, fewest_to_patch
-):
-    monkeypatch.setattr(web_index, "_FEWEST_TO_PATCH", fewest_to_patch)
+def test_any_fetch_brings_in_what_other_machines_found(machines, site):
     laptop, worker = machines
     laptop.fetch()
     site.serve("/b", Page(article("Something else.")))

@@ -3,6 +3,9 @@ from click.testing import CliRunner
 
 from webarc_dagster.archive.stores.local import LocalStore
 from webarc_dagster.cli.main import webarc
+from webarc_dagster.defs.fact_plots import facts_key, record_facts
+from webarc_dagster.defs.instance import open_instance
+from webarc_dagster.defs.names import asset_key
 from webarc_dagster.errors import ArchiveError
 from webarc_dagster_tests.support.project import article
 
@@ -48,6 +51,48 @@ def test_a_purge_reaches_the_previews_in_dagsters_log_and_leaves_it_readable(sto
     stored.run("purge", "watch:gpu", "--yes")
     assert not holding(stored, "watch:gpu")
     assert stored.json("fetch", "watch")[0]["outcome"] == "new"
+
+
+@pytest.mark.parametrize("name", ["gpu", "größe"])
+def test_a_purge_erases_a_watchs_facts_from_dagsters_log_and_keeps_the_others(
+    workspace, site, name
+):
+    watches = {name: "731.59", "other": "204.87"}
+    urls = [site.serve(f"/{n}", article(f"<b>{it}</b>")) for n, it in enumerate(watches.values())]
+    workspace.configure(
+        "".join(
+            f'[[watch]]\nname = "{watch}"\nstore_as = "fact"\nfields = {{ price = "b" }}\n'
+            f'url = "{url}"\n'
+            for watch, url in zip(watches, urls, strict=True)
+        )
+    )
+    workspace.run("fetch")
+    with open_instance(workspace.project) as instance:
+        record_facts(instance, workspace.project)
+
+    workspace.run("purge", f"watch:{name}", "--yes")
+
+    assert b"731.59" not in working_files(workspace)
+    with open_instance(workspace.project) as instance:
+        record_facts(instance, workspace.project)
+        events = [instance.get_latest_materialization_event(facts_key(it)) for it in watches]
+    purged, other = (event.asset_materialization.metadata for event in events)
+    assert (purged, other["price"].value) == ({}, 204.87)
+
+
+def test_a_purge_erases_what_dagster_observed_of_a_bad_page(workspace, site):
+    workspace.map(site.serve("/a", "<title>Page not found</title><h1>Page not found</h1>"))
+    workspace.run("fetch", status=1)
+    workspace.run("purge", "web:001", "--yes")
+    with open_instance(workspace.project) as instance:
+        (record,) = instance.fetch_observations(asset_key("web", "raw"), 9).records
+    assert record.asset_observation.metadata == {}
+
+
+def working_files(workspace):
+    return b"".join(
+        it.read_bytes() for it in (workspace.root / ".webarc").rglob("*") if it.is_file()
+    )
 
 
 def test_a_purge_names_the_further_urls_that_it_leaves(workspace, site):

@@ -3,6 +3,7 @@ from collections import Counter
 import pytest
 
 from webarc_dagster.runs import lifecycle
+from webarc_dagster.runs.plan import Plan
 from webarc_dagster_tests.support.project import article
 
 
@@ -43,7 +44,7 @@ def test_a_page_that_nothing_links_to_any_more_is_delisted(workspace, site, manu
 
 
 def test_an_interrupted_walk_takes_links_from_the_pages_that_it_stored(workspace, site, manual):
-    with lifecycle.start_run(workspace.project, lifecycle.Plan("follow")):
+    with lifecycle.start_run(workspace.project, Plan("follow")):
         pass  # It never finishes.
     workspace.fetch("follow")
     assert [Counter(site.paths)[f"/docs/{name}"] for name in "abc"] == [1, 1, 1]

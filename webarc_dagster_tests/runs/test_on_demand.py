@@ -1,10 +1,12 @@
+from functools import partial
+
 import pytest
 from click.testing import CliRunner
 
 from webarc_dagster.cli.main import webarc
 from webarc_dagster.defs.build import build_definitions
 from webarc_dagster.defs.instance import open_instance
-from webarc_dagster.net.client import HttpClient
+from webarc_dagster.net import client
 from webarc_dagster.net.connect import system_dialler
 from webarc_dagster_tests.support.project import article
 
@@ -69,7 +71,7 @@ def test_the_job_needs_on_demand_and_never_gets_allow_private(workspace, site, l
     assert site.requests == []
 
 
-def test_the_job_reads_a_public_page_without_configured_headers(
+def test_the_job_reads_a_public_page_without_configured_headers_and_purge_erases_it(
     workspace, site, launch, monkeypatch
 ):
     async def resolver(*_):
@@ -78,10 +80,14 @@ def test_the_job_reads_a_public_page_without_configured_headers(
     async def dialler(_, port):  # Whatever was asked for, only the test's own server is dialled.
         return await system_dialler(site.address, site.port)
 
-    monkeypatch.setitem(HttpClient.__init__.__kwdefaults__, "resolver", resolver)
-    monkeypatch.setitem(HttpClient.__init__.__kwdefaults__, "dialler", dialler)
+    monkeypatch.setattr(
+        client, "HttpClient", partial(client.HttpClient, resolver=resolver, dialler=dialler)
+    )
     workspace.configure('on_demand = true\n[hosts."a.test"]\nheaders = { X-Token = "hunter2" }')
     site.serve("/a", article("aardvark"))
     assert "aardvark" in launch(url="http://a.test/a", save=True).output_for_node("read_page")
     assert [request.headers["X-Token"] for request in site.requests] == [None, None]
     assert workspace.project.status("read")[0].versions == 1
+
+    workspace.run("purge", workspace.project.status("read")[0].key, "--yes")
+    assert b"aardvark" not in (workspace.root / ".webarc/dagster/history/event_log.db").read_bytes()

@@ -6,11 +6,13 @@ from contextlib import contextmanager
 
 import pytest
 
-from webarc_dagster.model import WEB, Stage
+from webarc_dagster.model import WEB
 from webarc_dagster.runs import lifecycle
+from webarc_dagster.runs.plan import Plan
 from webarc_dagster.runs.stage_runner import artifacts_of, run_stages
 from webarc_dagster.search import catch_up
 from webarc_dagster.search.index import SearchIndex, index_folder
+from webarc_dagster.stages import VIEW_STAGES
 from webarc_dagster.workspace.catalog import Catalog
 from webarc_dagster.workspace.workspace import Workspace
 from webarc_dagster_tests.support.project import UserProject, article
@@ -94,7 +96,7 @@ def test_a_purged_target_leaves_the_results_and_the_files_of_a_small_index(write
 
 
 def test_an_index_that_is_level_needs_neither_the_mapping_nor_a_look_at_each_target(writer, site):
-    with lifecycle.start_run(project := writer.project, lifecycle.Plan(WEB)) as run:
+    with lifecycle.start_run(project := writer.project, Plan(WEB)) as run:
         run_stages(run)
         catch_up.record_checkpoint(project, run)
         lifecycle.finish_run(project, run)
@@ -124,8 +126,8 @@ def test_what_a_pull_brings_is_found(writer, reader, site):
 def test_a_search_leaves_a_running_fetch_its_work_and_never_waits_for_it(writer, site):
     site.serve("/a", article("camel"))
     shutil.rmtree(index_folder(writer.project.state_dir))
-    with lifecycle.start_run(project := writer.project, lifecycle.Plan(WEB, ["web:001"])) as run:
-        list(artifacts_of(run, Stage.RAW).stored())
+    with lifecycle.start_run(project := writer.project, Plan(WEB, ["web:001"])) as run:
+        list(artifacts_of(run, VIEW_STAGES["raw"]).stored())
         with ThreadPoolExecutor() as threads, SearchIndex(project.state_dir).turn():
             assert threads.submit(found, writer, "buffalo").result(60) == []
         assert found(writer, "aardvark buffalo camel") == ["web:002"]

@@ -4,7 +4,7 @@ import subprocess
 from uuid import uuid4
 
 from webarc_dagster.pipeline.workers import worker
-from webarc_dagster.pipeline.workers.pool import ParserPool
+from webarc_dagster.pipeline.workers.process import ParserProcess
 from webarc_dagster.recovery.verify import ArchiveAudit, view_faults
 from webarc_dagster_tests.support.project import UserProject
 
@@ -13,7 +13,7 @@ BUCKET = "webarc-tests"
 
 def parse_in_this_process(set_attribute=setattr):
     """Starting a parser is most of a small fetch, and these tests are not about parsers."""
-    set_attribute(ParserPool, "_ask", lambda _, job, body: worker.parse(job, body))
+    set_attribute(ParserProcess, "parse", lambda _, job, body: worker.parse(job, body))
 
 
 def git(folder, *arguments):

@@ -9,6 +9,7 @@ from click.testing import CliRunner
 
 from webarc_dagster import Project
 from webarc_dagster.cli.main import webarc
+from webarc_dagster.tuning import Tuning
 
 SETTINGS = '[fetch]\ndelay = 0\nretries = 0\nallow_private = ["127.0.0.0/8"]\n'
 
@@ -26,6 +27,7 @@ def article(text, title="Notes on queues", aside="", head=""):
 class UserProject:
     def __init__(self, root):
         self.root = root
+        self.tuning = Tuning()
         self.data = root / "data"
         self.configure("")
         self.map()
@@ -45,7 +47,7 @@ class UserProject:
 
     @property
     def project(self):
-        return Project(self.root)
+        return Project(self.root, tuning=self.tuning)
 
     def fetch(self, *names, **options):
         """Through the Python API, which is quick. Returns the statuses by key."""

@@ -34,12 +34,10 @@ class Endpoint:
 
     def __init__(self, site):
         self.site, self.asked, self.replies = site, [], []
-        handler = site._server.RequestHandlerClass
-        site._server.RequestHandlerClass = type("Posts", (handler,), {"do_POST": handler.do_GET})
         site.serve("/v1/chat/completions", self.answer)
 
     def answer(self, handler):
-        self.asked.append(json.loads(handler.rfile.read(int(handler.headers["Content-Length"]))))
+        self.asked.append(json.loads(handler.body))
         reply = self.replies.pop(0) if len(self.replies) > 1 else self.replies[0]
         return reply(handler) if callable(reply) else reply
 

@@ -3,7 +3,6 @@ import shutil
 
 import pytest
 
-from webarc_dagster.model import Stage
 from webarc_dagster_tests.pipeline.fetch.test_fetching import with_etag
 from webarc_dagster_tests.support.loopback import Page
 
@@ -147,7 +146,7 @@ def test_a_new_destination_is_not_told_of_the_past(shop):
     for price in ("$1", "$2"):
         shop.visit(price)
     shop.watch(EVERYTHING.format(shop.receiver()))
-    shop.workspace.fetch(stages=[Stage.TEXT])
+    shop.workspace.fetch(stages=["text"])
     shop.visit("$3")
     assert ["$2 → $3" in it["message"] for it in shop.inbox] == [True]
 

@@ -7,9 +7,12 @@ from pathlib import Path
 from webarc_dagster.archive.stores.base import Store
 from webarc_dagster.archive.stores.local import LocalStore
 from webarc_dagster.config.settings import ArchiveSettings
+from webarc_dagster.tuning import DEFAULT_TUNING, Tuning
 
 
-def open_store(settings: ArchiveSettings, project: Path, state_dir: Path) -> Store:
+def open_store(
+    settings: ArchiveSettings, project: Path, state_dir: Path, tuning: Tuning = DEFAULT_TUNING
+) -> Store:
     """Touches nothing yet."""
     path = (project / Path(settings.path).expanduser()).resolve()
     if settings.backend == "git":
@@ -22,5 +25,6 @@ def open_store(settings: ArchiveSettings, project: Path, state_dir: Path) -> Sto
 
         assert settings.url
         lock = state_dir / "locks" / sha256(settings.url.encode()).hexdigest()[:16]
-        return S3Store(settings.url, partial(boto3_client, **settings.client_settings), lock)
+        make_client = partial(boto3_client, **settings.client_settings)
+        return S3Store(settings.url, make_client, lock, tuning.s3_retry_pause_seconds)
     return LocalStore(path)

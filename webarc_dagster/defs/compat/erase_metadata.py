@@ -1,35 +1,53 @@
-"""Erases a key's previews, diffs and fields from the project's own Dagster log.
+"""Erases what a key's events say from the log of the project's own Dagster instance.
 
 Dagster can wipe an asset but not one partition, and leaves what it deletes in the file.
 """
 
+import json
 import sqlite3
+from collections.abc import Sequence
 from contextlib import closing
 from pathlib import Path
 
+from webarc_dagster.defs.compat.instance_settings import EVENT_LOG_FOLDER
 from webarc_dagster.errors import WebarcError
 
-_LOG = "dagster/history/event_log.db"
-_EVENT = "dagster_event.event_specific_data.materialization"
-_PLACES = (
-    ("event_logs", "event", f"$.{_EVENT}"),
-    ("asset_keys", "last_materialization", f"$.event_log_entry.{_EVENT}"),
+# Each table and column that holds events, and the JSON path of an event's own data there.
+_COLUMNS = (
+    ("event_logs", "event", "$.dagster_event.event_specific_data"),
+    ("asset_keys", "last_materialization", "$.event_log_entry.dagster_event.event_specific_data"),
 )
+_OF_THE_KEY = """
+    json_extract({column}, '{event}.partition') = :key
+    OR json_extract({column}, '{event}.asset_key.path') = json(:asset)
+"""
+_NAMES_THE_KEY = """
+    EXISTS (
+        SELECT 1 FROM json_each({column}, '{event}.metadata_entries')
+        WHERE json_extract(value, '$.label') = 'key'
+        AND json_extract(value, '$.entry_data.text') = :key
+    )
+"""
+# The last is the output of the `read_url` job, which holds the text of a page that it saved.
+_EVENTS = {".materialization": _OF_THE_KEY, ".asset_observation": _OF_THE_KEY, "": _NAMES_THE_KEY}
 
 
-def erase_metadata(state_dir: Path, key: str) -> None:
-    """The events stay, with no metadata, so the rest of the asset's record is undisturbed."""
-    if not (log := state_dir / _LOG).exists():
+def erase_metadata(home: Path, key: str, own_asset: Sequence[str] | None) -> None:
+    """The events stay, with no metadata. `own_asset` is the path of an asset of this key alone."""
+    if not (log := home / EVENT_LOG_FOLDER / "event_log.db").exists():
         return
+    values = {"key": key, "asset": json.dumps(own_asset)}
     try:
         with closing(sqlite3.connect(log, timeout=60, isolation_level=None)) as database:
-            for table, column, event in _PLACES:
-                database.execute(
-                    f"UPDATE {table} SET {column} = "
-                    f"json_replace({column}, '{event}.metadata_entries', json('[]')) "
-                    f"WHERE json_extract({column}, '{event}.partition') = ?",
-                    (key,),
-                )
+            for table, column, data in _COLUMNS:
+                for member, condition in _EVENTS.items():
+                    event = data + member
+                    database.execute(
+                        f"UPDATE {table} SET {column} = "
+                        f"json_replace({column}, '{event}.metadata_entries', json('[]')) "
+                        f"WHERE {condition.format(column=column, event=event)}",
+                        values,
+                    )
             database.execute("VACUUM")
             database.execute("PRAGMA wal_checkpoint(TRUNCATE)")
     except sqlite3.Error as error:

@@ -16,8 +16,6 @@ from dagster._core.storage.event_log import ConsolidatedSqliteEventLogStorage
 from dagster._core.storage.event_log.polling_event_watcher import SqlPollingEventWatcher
 from dagster._core.storage.event_log.schema import SqlEventLogStorageTable
 
-from webarc_dagster.defs.event_stencil import rows_of
-
 _BATCHED = (
     DagsterEventType.ASSET_MATERIALIZATION,
     DagsterEventType.ASSET_MATERIALIZATION_PLANNED,
@@ -69,7 +67,7 @@ class BatchingEventLogStorage(ConsolidatedSqliteEventLogStorage):
         with self._flushing:
             if not (events := self._waiting):
                 return
-            table, rows = SqlEventLogStorageTable, list(rows_of(events, self._event_to_row))
+            table, rows = SqlEventLogStorageTable, list(map(self._event_to_row, events))
             with self._engine.begin() as connection:
                 connection.execute(table.insert(), rows)
                 # SQLite has one writer at a time, so the ids of one transaction are consecutive.

@@ -1,11 +1,16 @@
 """An asset's event as Dagster's log holds it, for writing there directly."""
 
+import logging
+import time
+from collections.abc import Iterable
+
 from dagster import (
     AssetMaterialization,
     AssetObservation,
     DagsterEvent,
     DagsterEventType,
     EventLogEntry,
+    OutputContext,
 )
 from dagster._core.events import AssetObservationData, StepMaterializationData
 from dagster._core.execution.context.system import StepExecutionContext
@@ -35,3 +40,22 @@ def log_entry(
         job_name=job_name,
         dagster_event=DagsterEvent(kind.value, job_name, handle, event_specific_data=data),
     )
+
+
+def record_events(context: OutputContext, events: Iterable[Event], *, awaited: bool) -> None:
+    """Straight to the log, a batch at a time, which Postgres takes in one statement.
+
+    Events that pass through the step are stored singly, and held until the run ends. That is how
+    a caller of `materialize` gets them back, so only there do they take that way.
+    """
+    step = context.step_context
+    if awaited and step.dagster_run.job_code_origin is None:
+        for event in events:
+            context.log_event(event)
+        return
+    entries: dict[type[Event], list[EventLogEntry]] = {}
+    for event in events:
+        entry = log_entry(event, logging.DEBUG, time.time(), step)
+        entries.setdefault(type(event), []).append(entry)
+    for of_one_kind in entries.values():
+        step.instance.event_log_storage.store_event_batch(of_one_kind)

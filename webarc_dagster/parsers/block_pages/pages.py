@@ -2,7 +2,7 @@
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
-from webarc_dagster.model import FetchFailure
+from webarc_dagster.model import BLANK_PAGE, FetchFailure
 from webarc_dagster.parsers.block_pages import cues
 from webarc_dagster.parsers.block_pages.addresses import redirect_fault, sent_to_sign_in
 from webarc_dagster.parsers.block_pages.files import expects_document, not_the_document
@@ -156,7 +156,7 @@ def _wordless(
         return None
     if scripted:
         return FetchFailure("needs_js", "the page has no text until a script runs")
-    return None if waiting else FetchFailure("error_page", "the page is blank")
+    return None if waiting else FetchFailure("error_page", "the page is blank", code=BLANK_PAGE)
 
 
 def _miss(reason: str, evidence: str, defence: str | None) -> FetchFailure:

@@ -9,6 +9,11 @@ from webarc_dagster.parsers.html.markdown import to_markdown
 from webarc_dagster.parsers.html.metadata import read_metadata
 from webarc_dagster.parsers.html.nesting import refuse_deep_nesting
 from webarc_dagster.parsers.html.streaming import place_streamed_parts
+from webarc_dagster.parsers.readers import ReaderInput
+
+
+def read_html(given: ReaderInput) -> Extraction:
+    return HtmlPage(parse(given.body, given.content_type), given.url, given.rules).read()
 
 
 def parse(body: bytes, content_type: str | None) -> LexborHTMLParser:

@@ -1,7 +1,5 @@
 """One request for a target: what the archive has beforehand, and the parsed response."""
 
-import asyncio
-from collections.abc import Callable
 from concurrent.futures import Future
 from dataclasses import dataclass, replace
 from hashlib import sha256
@@ -10,9 +8,7 @@ from typing import IO, Any
 
 from webarc_dagster.archive.records import Confirmation, Version, encode
 from webarc_dagster.clock import now
-from webarc_dagster.model import FetchFailure, FetchResponse, KnownBody, Target
-from webarc_dagster.net.client import HttpClient
-from webarc_dagster.net.thread_downloader import FetchRequest
+from webarc_dagster.model import FetchFailure, FetchRequest, FetchResponse, KnownBody, Target
 from webarc_dagster.pipeline.change_detection import fields_changed
 from webarc_dagster.pipeline.run import Run
 from webarc_dagster.pipeline.workers.jobs import ParseFailure, ParseJob, ParseResult, recipe
@@ -32,8 +28,9 @@ class Baseline:
 
     def request(self, target: Target, number: int = 0) -> FetchRequest:
         if not self.confirmed:
-            return FetchRequest(number, target.url)
-        return FetchRequest(number, target.url, self.confirmed.validators, self.confirmed.final_url)
+            return FetchRequest(target.url, number=number)
+        validators, final_url = self.confirmed.validators, self.confirmed.final_url
+        return FetchRequest(target.url, validators, final_url, number=number)
 
 
 NO_BASELINE = Baseline(None, None, is_judged=False)
@@ -50,23 +47,6 @@ class Capture:
     def close(self) -> None:
         if isinstance(self.response, FetchResponse):
             self.response.body.close()
-
-
-@dataclass(frozen=True, slots=True)
-class Visits:
-    client: HttpClient
-    pool: ParserPool
-    ask: Callable[[Target], Baseline]
-
-    async def visit(self, target: Target) -> Capture:
-        baseline = self.ask(target)
-        response = (
-            record_response(target)
-            if target.is_record
-            else await baseline.request(target).run(self.client)
-        )
-        parsed = await asyncio.wrap_future(start_parsing(self.pool, target, baseline, response))
-        return capture_of(target, baseline, response, parsed)
 
 
 def start_parsing(
@@ -126,7 +106,7 @@ def baseline_for(run: Run, target: Target) -> Baseline:
     confirmed = visit.confirmed if visit else None
     if not (current and confirmed and confirmed.version == current.path):
         return Baseline(current, None, is_judged=False)
-    is_judged = confirmed.recipe == recipe(target.rules)
+    is_judged = confirmed.recipe == recipe(current, target.rules)
     # A URL with a secret never equals its stored form: it might not be the same URL.
     holds = is_judged and confirmed.url == target.url
     return Baseline(current, confirmed if holds and not _wants_body(run) else None, is_judged)

@@ -11,14 +11,13 @@ from contextlib import suppress
 from functools import partial
 from typing import NamedTuple
 
-from webarc_dagster import subprocesses
-from webarc_dagster.model import FetchFailure, FetchResponse, Target
-from webarc_dagster.net.client import HttpClient, host_of
+from webarc_dagster.model import FetchFailure, FetchRequest, FetchResponse, Target
+from webarc_dagster.net.fetchers import open_fetcher
+from webarc_dagster.net.host_names import host_of
 from webarc_dagster.net.process_downloader import DownloadJob, ProcessDownloader
 from webarc_dagster.net.thread_downloader import (
     MAX_CONCURRENT_HOSTS,
     Download,
-    FetchRequest,
     HostQueue,
     ThreadDownloader,
 )
@@ -34,7 +33,6 @@ from webarc_dagster.pipeline.fetch.capture import (
 from webarc_dagster.pipeline.run import Run
 from webarc_dagster.pipeline.workers.jobs import ParseFailure, ParseResult
 
-_TARGETS_FOR_A_PROCESS = 4000
 _MOST_PROCESSES = 4
 _MOST_IN_A_BATCH = 256
 _LONGEST_SILENCE = 5  # Then an empty batch lets the caller get on with other work.
@@ -171,13 +169,15 @@ def _runners(
     # The longest queues start first, since politeness makes them the last to end.
     queues: list[HostQueue] = sorted(by_host.items(), key=lambda host: -len(host[1]))
     fetch, hosts = run.config.fetch, run.config.hosts
-    if len(requests) < subprocesses.MIN_TARGETS_FOR_DOWNLOAD_PROCESS:
-        return [ThreadDownloader(HttpClient(fetch, hosts, pauses=pauses), queues)]
-    wanted = 1 + len(requests) // _TARGETS_FOR_A_PROCESS
+    if len(requests) < run.tuning.min_targets_for_download_process:
+        return [ThreadDownloader(open_fetcher(fetch, hosts, pauses), queues)]
+    wanted = 1 + len(requests) // run.tuning.targets_per_download_process
     count = min(wanted, len(queues), os.cpu_count() or 1, _MOST_PROCESSES)
     return [
         ProcessDownloader(
-            DownloadJob(fetch, hosts, queues[first::count], MAX_CONCURRENT_HOSTS // count), pauses
+            DownloadJob(fetch, hosts, queues[first::count], MAX_CONCURRENT_HOSTS // count),
+            pauses,
+            run.download_process if first == 0 else None,
         )
         for first in range(count)
     ]

@@ -2,15 +2,11 @@
 
 from webarc_dagster.archive.archive import Archive
 
-_TABLE = "pause"
-
 
 class HostPauses:
     def __init__(self, archive: Archive) -> None:
         self._archive = archive
-        times = (
-            (host, archive.state.get(_TABLE, host, float)) for host in archive.state.keys(_TABLE)
-        )
+        times = ((host, archive.state.pauses.get(host)) for host in archive.state.pauses)
         self._saved = {host: time for host, time in times if time}
         self.until = dict(self._saved)  # The door updates this.
 
@@ -19,5 +15,5 @@ class HostPauses:
         if latest != self._saved:
             with self._archive.writing():
                 for host, _ in latest.items() ^ self._saved.items():
-                    self._archive.state.put(_TABLE, host, latest.get(host))
+                    self._archive.state.pauses.put(host, latest.get(host))
             self._saved = latest

@@ -1,14 +1,19 @@
 """Visits for a caller that needs each answer before it knows the next URL."""
 
-import asyncio
-import threading
 from collections.abc import Callable, Iterator, MutableMapping
 from contextlib import contextmanager
 
 from webarc_dagster.config import Config
 from webarc_dagster.model import Target
-from webarc_dagster.net.client import HttpClient
-from webarc_dagster.pipeline.fetch.capture import NO_BASELINE, Baseline, Capture, Visits
+from webarc_dagster.net.blocking import blocking_get
+from webarc_dagster.pipeline.fetch.capture import (
+    NO_BASELINE,
+    Baseline,
+    Capture,
+    capture_of,
+    record_response,
+    start_parsing,
+)
 from webarc_dagster.pipeline.workers.pool import ParserPool
 
 
@@ -16,26 +21,18 @@ from webarc_dagster.pipeline.workers.pool import ParserPool
 def sequential_fetcher(
     config: Config,
     pool: ParserPool,
-    baseline: Callable[[Target], Baseline] = lambda _: NO_BASELINE,
+    baseline_for: Callable[[Target], Baseline] = lambda _: NO_BASELINE,
     pauses: MutableMapping[str, float] | None = None,
 ) -> Iterator[Callable[[Target], Capture]]:
     """Gives a function that visits a target. Its caller closes each capture."""
-    client = HttpClient(config.fetch, config.hosts, pauses=pauses)
-    visits, loop = Visits(client, pool, baseline), asyncio.new_event_loop()
-    thread = threading.Thread(target=loop.run_forever, daemon=True)
-    thread.start()
+    with blocking_get(config, pauses) as get:
 
-    def visit(target: Target) -> Capture:
-        future = asyncio.run_coroutine_threadsafe(visits.visit(target), loop)
-        try:
-            return future.result()
-        finally:
-            future.cancel()
+        def visit(target: Target) -> Capture:
+            baseline = baseline_for(target)
+            response = (
+                record_response(target) if target.is_record else get(baseline.request(target))
+            )
+            parsed = start_parsing(pool, target, baseline, response).result()
+            return capture_of(target, baseline, response, parsed)
 
-    try:
         yield visit
-    finally:
-        asyncio.run_coroutine_threadsafe(client.__aexit__(), loop).result()
-        loop.call_soon_threadsafe(loop.stop)
-        thread.join()
-        loop.close()

@@ -10,7 +10,7 @@ from webarc_dagster.archive.records import Version, View, Visit, encode
 from webarc_dagster.archive.stores.base import Content
 from webarc_dagster.archive.views import PendingView
 from webarc_dagster.clock import later, now
-from webarc_dagster.model import Outcome, Stage, Target
+from webarc_dagster.model import Outcome, Target
 from webarc_dagster.pipeline import publishing
 from webarc_dagster.pipeline.due import is_outdated
 from webarc_dagster.pipeline.fetch.capture import Capture
@@ -19,6 +19,7 @@ from webarc_dagster.pipeline.fetch.pauses import HostPauses
 from webarc_dagster.pipeline.fetch.visit_results import delisted_result, visit_result
 from webarc_dagster.pipeline.resume import RESUME_WINDOW_SECONDS
 from webarc_dagster.pipeline.run import Result, Run, in_batches
+from webarc_dagster.stages import RAW
 from webarc_dagster.urls import redact
 
 Item = Capture | Target  # A bare target is not asked for; only its copy is looked after.
@@ -54,7 +55,7 @@ def store(run: Run, batch: Sequence[Item]) -> list[Result]:
     return [
         _visited(copy, visits.get(copy.target.key), is_changed=copy.target.key in news)
         for some in copies
-        for copy in publishing.store(run, Stage.RAW, some)
+        for copy in publishing.store(run, RAW, some)
     ]
 
 
@@ -100,8 +101,8 @@ def _turn(run: Run, target: Target) -> str:
 def _copy(
     run: Run, bodies: dict[str, Content], target: Target, version: Version
 ) -> PendingView | View:
-    path = run.archive.views.path_for(Stage.RAW, target, version)
-    if view := publishing.fresh_view(run, Stage.RAW, target, path, version.path):
+    path = run.archive.views.path_for(RAW, target, version)
+    if view := publishing.fresh_view(run, RAW, target, path, version.path):
         return view
     body = bodies.get(version.path) or run.archive.body(version)
     view = View(path, version.path, version.sha256, version.size)

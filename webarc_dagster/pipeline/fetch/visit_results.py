@@ -9,7 +9,7 @@ from webarc_dagster.archive.layout import QUARANTINE, VERSIONS, capture_path, ti
 from webarc_dagster.archive.records import Confirmation, Digests, Version, Visit
 from webarc_dagster.clock import now
 from webarc_dagster.errors import ArchiveError
-from webarc_dagster.model import FetchFailure, FetchResponse, Kind, Outcome, Target, Validators
+from webarc_dagster.model import FetchFailure, FetchResponse, Outcome, Target, Validators
 from webarc_dagster.parsers.sniff import sniff
 from webarc_dagster.pipeline.change_detection import (
     fault_in,
@@ -132,12 +132,12 @@ def _confirming(capture: Capture, visit: Visit, version: Version | None) -> Visi
     gzip_sha256 = response.gzip_sha256 if response.sha256 == version.sha256 else None
     rules = capture.target.rules
     confirmed = Confirmation(
-        version.path, visit.url, response.final_url, validators, recipe(rules), gzip_sha256
+        version.path, visit.url, response.final_url, validators, recipe(version, rules), gzip_sha256
     )
     return replace(visit, confirmed=confirmed)
 
 
-def _type_of(capture: Capture, response: FetchResponse) -> tuple[Kind, str]:
+def _type_of(capture: Capture, response: FetchResponse) -> tuple[str, str]:
     if isinstance(capture.parsed, ParseResult):
         return capture.parsed.kind, capture.parsed.extension
     response.body.seek(0)
@@ -178,7 +178,7 @@ def _version(
     capture: Capture,
     response: FetchResponse,
     visit: Visit,
-    kind: Kind,
+    kind: str,
     extension: str,
     digests: Digests | None,
 ) -> Version:

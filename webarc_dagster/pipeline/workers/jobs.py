@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from hashlib import sha256
 from typing import Any
 
-from webarc_dagster.model import FetchFailure, Kind, Rules
-from webarc_dagster.parsers.readers import EXTRACTOR_VERSION
+from webarc_dagster.model import FetchFailure, Rules
+from webarc_dagster.parsers.readers import Typed, extractor_name
 
 READY = b"!"
 PREVIEW_LENGTH = 240
@@ -28,7 +28,7 @@ class ParseJob:
 class ParseResult:
     """All of an examined body but its text, which can be large."""
 
-    kind: Kind
+    kind: str
     extension: str
     text_sha256: str
     content_hash: str
@@ -43,9 +43,9 @@ class ParseFailure:
     cause: str
 
 
-def recipe(rules: Rules) -> str:
-    """Names the way a text is extracted: the extractor's version and its options."""
+def recipe(document: Typed, rules: Rules) -> str:
+    """Names the way a document's text is extracted: its reader's version, and the options."""
     if rules == Rules():
-        return f"extract-{EXTRACTOR_VERSION}"
+        return extractor_name(document)
     options = repr((rules.selector, sorted(rules.ignore), rules.fields, rules.extractor))
-    return f"extract-{EXTRACTOR_VERSION}-{sha256(options.encode()).hexdigest()[:12]}"
+    return f"{extractor_name(document)}-{sha256(options.encode()).hexdigest()[:12]}"

@@ -2,21 +2,17 @@
 
 import os
 import pickle
-import shlex
 import tempfile
 import threading
-import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from functools import cached_property
 from typing import IO
 
-from webarc_dagster import subprocesses
-from webarc_dagster.errors import WebarcError
 from webarc_dagster.model import Extraction
-from webarc_dagster.pipeline.workers.jobs import READY, ParseFailure, ParseJob, ParseResult
+from webarc_dagster.pipeline.workers.jobs import ParseFailure, ParseJob, ParseResult
+from webarc_dagster.pipeline.workers.process import ParserProcess
 
-_WORKER = "webarc_dagster.pipeline.workers.worker"
 _MOST_WORKERS = 8
 _LARGE = 10_000_000  # Bytes. A parser takes ten times that and keeps it, so these go one by one.
 
@@ -29,7 +25,7 @@ class ParserPool:
         self._seconds = seconds
         self._threads = ThreadPoolExecutor(min(os.cpu_count() or 1, _MOST_WORKERS), "parser")
         self._thread_for_large = ThreadPoolExecutor(1, "parser")
-        self._workers: dict[int, subprocesses.Process] = {}
+        self._workers: dict[int, ParserProcess] = {}
         self._verdicts: dict[ParseJob, ParseResult | ParseFailure] = {}
         self._under_way: dict[ParseJob, Future[ParseResult | ParseFailure]] = {}
         self._places: dict[ParseJob, int] = {}
@@ -66,7 +62,7 @@ class ParserPool:
         for threads in lanes:
             threads.shutdown()
         for worker in self._workers.values():
-            subprocesses.terminate(worker)
+            worker.close()
         if self._places:
             self._shelf.close()
 
@@ -75,7 +71,7 @@ class ParserPool:
         return tempfile.TemporaryFile()
 
     def _examine(self, job: ParseJob, load: Callable[[], bytes]) -> ParseResult | ParseFailure:
-        answer = self._ask(job, load())
+        answer = self._own_worker().parse(job, load())
         if isinstance(answer, str):
             self._verdicts[job] = ParseFailure(answer)
         else:
@@ -85,28 +81,8 @@ class ParserPool:
             self._verdicts[job] = answer[0]
         return self._verdicts[job]
 
-    def _ask(self, job: ParseJob, body: bytes) -> tuple[ParseResult, bytes] | str:
-        worker = self._own_worker()
-        assert worker.stdin and worker.stdout
-        started = time.monotonic()
-        try:
-            pickle.dump((job, body), worker.stdin)
-            worker.stdin.flush()
-            answer: tuple[ParseResult, bytes] | str = pickle.load(worker.stdout)
-        except (OSError, EOFError, pickle.UnpicklingError):
-            subprocesses.terminate(self._workers.pop(threading.get_ident()))
-            if time.monotonic() - started >= self._seconds:
-                return f"the parser took more than {self._seconds:g} s (parse_timeout)"
-            return "the parser crashed or ran out of memory"
-        return answer
-
-    def _own_worker(self) -> subprocesses.Process:
+    def _own_worker(self) -> ParserProcess:
         thread = threading.get_ident()
         if thread not in self._workers:
-            arguments = (_WORKER, str(self._seconds), *self._import_path)
-            worker = self._workers[thread] = subprocesses.start(*arguments)
-            assert worker.stdout
-            if worker.stdout.read(len(READY)) != READY:
-                command = shlex.join(subprocesses.command(*arguments))
-                raise WebarcError(f"cannot start a parser; to see why, run: {command}")
+            self._workers[thread] = ParserProcess(self._seconds, self._import_path)
         return self._workers[thread]

@@ -8,8 +8,9 @@ from webarc_dagster.archive.records import Version
 from webarc_dagster.citations.anchors import heading_at
 from webarc_dagster.errors import UsageError
 from webarc_dagster.mapping.tags import canonical_key
-from webarc_dagster.model import PAGE_BREAK, Json, Stage
+from webarc_dagster.model import PAGE_BREAK, Json
 from webarc_dagster.parsers.decode import decode
+from webarc_dagster.parsers.readers import reader_for
 from webarc_dagster.pipeline.status import status_of
 from webarc_dagster.project import Project
 from webarc_dagster.search.api import unindexed_count
@@ -27,6 +28,7 @@ from webarc_dagster.serve.mcp.replies import (
     passage_of,
 )
 from webarc_dagster.serve.mcp.sections import outline, pdf_page, section_of
+from webarc_dagster.stages import TEXT
 from webarc_dagster.urls import redact
 
 _ROOM_FOR_OUTLINE = 4000
@@ -82,8 +84,8 @@ def read_source(
         about["last_visit"] = facts(visit, "outcome reason checked_at")
     if fields := chosen.fields:
         about["fields"] = brief(dict(fields))
-    has_headings = chosen.kind in ("html", "markdown")
-    if chosen.kind == "pdf":
+    has_headings = reader_for(chosen).markdown
+    if reader_for(chosen).paged:
         about["pages"] = text.count(PAGE_BREAK) + 1
     if page:
         text = pdf_page(text, page)
@@ -147,8 +149,8 @@ def _section(project: Project, version: Version, text: str, wanted: str) -> str 
 
 
 def _title(project: Project, version: Version) -> str:
-    view = project.archive.views.get(Stage.TEXT, version.key)
-    title = view.facts["title"] if view and view.facts["version"] == version.path else None
+    view = project.archive.views.of_version(TEXT, version)
+    title = view.facts["title"] if view else None
     return str(brief(title or version.label))
 
 

@@ -8,13 +8,13 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from webarc_dagster.archive.records import decode, encode
+from webarc_dagster.atomic_files import temporary_name, write_file
 from webarc_dagster.errors import ArchiveError, UsageError
 from webarc_dagster.serve.report.past import Moment
 
 MANIFEST = ".webarc-report.json"
 
-_DRAFT = f"{MANIFEST}.new"
-_PLACEHOLDERS = {".git", ".gitignore", ".gitkeep", ".keep", ".DS_Store", _DRAFT}
+_PLACEHOLDERS = {".git", ".gitignore", ".gitkeep", ".keep", ".DS_Store", temporary_name(MANIFEST)}
 # A manifest may have come with a clone, so it is trusted with such names only.
 _OUR_NAME = re.compile(r"index\.html|changes\.html|report\.css|sources/[\w-]+/[\w.~-]+\.html")
 
@@ -79,8 +79,7 @@ class ReportFolder:
         return {name: made for name, made in files.items() if _OUR_NAME.fullmatch(name)}
 
     def _save(self, files: dict[str, Made | None]) -> None:
-        self.write(_DRAFT, encode(_Manifest(files)))
-        os.replace(self._path / _DRAFT, self._path / MANIFEST)
+        write_file(self._path / MANIFEST, encode(_Manifest(files)), locked=True, sync=False)
 
     def _remove(self, names: Collection[str]) -> None:
         for name in names:

@@ -128,5 +128,5 @@ def _diffs(
 def _facts(archive: Archive, key: str) -> list[tuple[str, Mapping[str, float]]]:
     """A watch's whole series in one read, if it keeps one and that is up to date."""
     view, current = archive.views.get("facts", key), archive.current(key)
-    data = view and current and view.facts["version"] == current.path and archive.views.read(view)
+    data = view and current and view.shows(current) and archive.views.read(view)
     return [(it["at"], it["numbers"]) for it in map(json.loads, data.splitlines())] if data else []

@@ -8,7 +8,8 @@ from urllib.parse import urljoin
 import comrak
 from markupsafe import Markup
 
-from webarc_dagster.model import PAGE_BREAK, Kind
+from webarc_dagster.model import PAGE_BREAK
+from webarc_dagster.parsers.readers import READERS
 from webarc_dagster.printable import printable
 from webarc_dagster.urls import redact
 
@@ -38,12 +39,12 @@ def is_web_address(url: str) -> bool:
     return bool(_WEB_ADDRESS.match(url))
 
 
-def as_html(text: str, kind: Kind, url: str) -> Markup:
-    text = shown(text)
-    if kind == "pdf":
+def as_html(text: str, kind: str, url: str) -> Markup:
+    text, reader = shown(text), READERS[kind]
+    if reader.paged:
         page = Markup('<h3 class="folio">Page {}</h3><div class="plain">{}</div>')
         return Markup().join(page.format(*it) for it in enumerate(text.split(PAGE_BREAK), 1))
-    if kind in ("html", "markdown") and _cells(text) <= _MOST_CELLS:
+    if reader.markdown and _cells(text) <= _MOST_CELLS:
         source = _FRONT_MATTER.sub(r"````\n\1````", text) if kind == "markdown" else text
         rendered = comrak.render_markdown(source, _EXTENSIONS, None, _RENDERING)
         if rendered.count("<") <= _MOST_TAGS:

@@ -10,7 +10,8 @@ from webarc_dagster.archive.layout import key_folder
 from webarc_dagster.archive.records import JournalEntry, Version, Visit
 from webarc_dagster.errors import ArchiveError
 from webarc_dagster.mapping.citing_lines import CitationIndex, CitingLine
-from webarc_dagster.model import Stage, Target
+from webarc_dagster.model import Target
+from webarc_dagster.parsers.readers import current_kind
 from webarc_dagster.pipeline.status import Status, status_of
 from webarc_dagster.pipeline.texts import Texts
 from webarc_dagster.pipeline.workers.jobs import recipe
@@ -18,6 +19,7 @@ from webarc_dagster.serve.report.folder import Made, ReportFolder
 from webarc_dagster.serve.report.health import HealthNote, health_of
 from webarc_dagster.serve.report.pages import design, render
 from webarc_dagster.serve.report.past import past_of
+from webarc_dagster.stages import TEXT
 
 MOST_CITING = 200
 _SEAM = b"<!-- body -->"
@@ -39,10 +41,16 @@ class Subject:
         return quote(self.file)
 
     @property
+    def kind(self) -> str:
+        assert self.current
+        return current_kind(self.current)
+
+    @property
     def basis(self) -> str:
         """All that the body of its page depends on."""
         row, visit = self.status, self.visit
-        held = row.version_path, row.versions, row.fields, row.note, recipe(self.target.rules)
+        extractor = self.current and recipe(self.current, self.target.rules)
+        held = row.version_path, row.versions, row.fields, row.note, extractor
         turn = visit and (visit.since, visit.reason, visit.url, visit.moved_to)
         return sha256(repr((design(), held, turn)).encode()).hexdigest()[:32]
 
@@ -58,7 +66,7 @@ def subject_of(
     archive: Archive, target: Target, citation_index: CitationIndex, *, retired: bool
 ) -> Subject:
     key, row = target.key, status_of(archive, target, retired=retired)
-    text = None if row.label else archive.views.get(Stage.TEXT, key)
+    text = None if row.label else archive.views.get(TEXT, key)
     title = row.label or (text and text.facts["title"]) or key
     records = archive.current(key), archive.visit(key)
     file = f"{key_folder('sources', key)}.html"

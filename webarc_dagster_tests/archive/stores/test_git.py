@@ -1,11 +1,10 @@
 import pytest
 
 from webarc_dagster.errors import ArchiveError, ConfigError
-from webarc_dagster.model import Stage
 from webarc_dagster_tests.support.machines import Machine, git, table
 from webarc_dagster_tests.support.project import article
 
-RAW = [Stage.RAW]
+RAW = ["raw"]
 
 
 @pytest.fixture

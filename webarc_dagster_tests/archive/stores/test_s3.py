@@ -4,18 +4,19 @@ from collections import Counter
 
 import pytest
 
-from webarc_dagster.archive.stores.s3 import transport
 from webarc_dagster.defs.resources import with_dagster_aws
 from webarc_dagster.errors import ArchiveError, ConfigError
+from webarc_dagster.tuning import Tuning
 from webarc_dagster_tests.support.loopback import Page
 from webarc_dagster_tests.support.machines import BUCKET, Machine, table
 from webarc_dagster_tests.support.project import article
 
 
 @pytest.fixture
-def machine(tmp_path, bucket, monkeypatch):
-    monkeypatch.setattr(transport, "_FIRST_PAUSE", 0)
-    return Machine(tmp_path / "project", table("s3", None, bucket.endpoint))
+def machine(tmp_path, bucket):
+    machine = Machine(tmp_path / "project", table("s3", None, bucket.endpoint))
+    machine.tuning = Tuning(s3_retry_pause_seconds=0)
+    return machine
 
 
 def test_no_request_is_made_for_a_target_with_no_news(machine, bucket, site):

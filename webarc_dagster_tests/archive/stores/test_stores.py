@@ -7,7 +7,6 @@ import pytest
 
 from webarc_dagster.archive.stores.base import Checksum
 from webarc_dagster.errors import ConfigError
-from webarc_dagster.model import Stage
 from webarc_dagster_tests.support.loopback import Page
 from webarc_dagster_tests.support.machines import Machine
 from webarc_dagster_tests.support.project import article
@@ -89,7 +88,7 @@ def test_quarantine_keeps_the_newest_three_distinct_captures(machine, site):
     machine.map(site.url("/a"))
     for number in (1, 2, 3, 4, 4):
         site.serve("/a", Page(WALL.format(number)))
-        assert machine.fetch(stages=[Stage.RAW])["web:001"].outcome == "blocked"
+        assert machine.fetch(stages=["raw"])["web:001"].outcome == "blocked"
     held = machine.files("quarantine")
     bodies = [body.decode() for path, body in held.items() if path.endswith(".html")]
     assert (bodies, len(held)) == ([WALL.format(number) for number in (2, 3, 4)], 6)

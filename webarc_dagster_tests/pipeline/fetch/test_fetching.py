@@ -6,7 +6,6 @@ from hashlib import sha256
 import pytest
 
 from webarc_dagster.errors import ConfigError
-from webarc_dagster.model import Stage
 from webarc_dagster_tests.support.loopback import Page
 from webarc_dagster_tests.support.project import article
 
@@ -138,7 +137,7 @@ def test_deleted_or_edited_views_come_back_with_no_network(workspace, site):
     shutil.rmtree(workspace.data / "derived/web/chunks")
     assert "aardvark" in workspace.project.text("web:001")
 
-    workspace.fetch(stages=[Stage.TEXT, Stage.CHUNKS])
+    workspace.fetch(stages=["text", "chunks"])
 
     assert (workspace.files(), len(site.requests)) == (before, asked)
 
@@ -153,7 +152,7 @@ def test_editing_the_raw_view_does_not_touch_the_evidence(workspace, site):
     assert workspace.files() == before
 
 
-@pytest.mark.parametrize("stage", [Stage.RAW, Stage.TEXT, Stage.CHUNKS])
+@pytest.mark.parametrize("stage", ["raw", "text", "chunks"])
 def test_a_forced_stage_rewrites_its_own_files_only(workspace, site, stage):
     workspace.map(site.serve("/a", with_etag(article("one"), '"1"')))
     workspace.fetch()
@@ -173,8 +172,8 @@ def test_a_stage_refuses_an_input_that_is_out_of_date(workspace, site):
     workspace.map(site.serve("/a", article("aardvark")))
     workspace.fetch()
     site.serve("/a", article("buffalo"))
-    workspace.fetch(stages=[Stage.RAW])
-    report = workspace.project.fetch(stages=[Stage.CHUNKS])["web"]
+    workspace.fetch(stages=["raw"])
+    report = workspace.project.fetch(stages=["chunks"])["web"]
     assert "text is missing or out of date" in report.problems["web:001"]
     assert workspace.project.search("aardvark") == []
 

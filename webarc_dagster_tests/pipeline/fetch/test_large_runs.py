@@ -6,23 +6,25 @@ import threading
 
 import pytest
 
-from webarc_dagster import subprocesses
+from webarc_dagster.cli.fetch import run_jobs
 from webarc_dagster.defs.instance import open_instance
 from webarc_dagster.defs.names import asset_key
 from webarc_dagster.errors import WebarcError
-from webarc_dagster.model import Stage
-from webarc_dagster.pipeline.fetch import capture_stream
-from webarc_dagster.runs import stage_runner
+from webarc_dagster.runs.plan import Plan
+from webarc_dagster.stages import STAGE_NAMES
+from webarc_dagster.tuning import Tuning
 from webarc_dagster_tests.support.live_ui import wait_for
 from webarc_dagster_tests.support.loopback import Page
 from webarc_dagster_tests.support.project import article
 
 
 @pytest.fixture(autouse=True)
-def _everything_is_large(monkeypatch):
-    monkeypatch.setattr(subprocesses, "MIN_TARGETS_FOR_DOWNLOAD_PROCESS", 1)
-    monkeypatch.setattr(capture_stream, "_TARGETS_FOR_A_PROCESS", 2)
-    monkeypatch.setattr(stage_runner, "_CARRIED_TOGETHER", 1)
+def _everything_is_large(workspace):
+    workspace.tuning = Tuning(
+        min_targets_for_download_process=1,
+        targets_per_download_process=2,
+        targets_carried_together=1,
+    )
 
 
 def test_every_kind_of_answer_survives_the_way_between_processes(workspace, make_site, monkeypatch):
@@ -35,21 +37,21 @@ def test_every_kind_of_answer_survives_the_way_between_processes(workspace, make
         site.url("/missing"),
         busy.serve("/a", Page(status=429, headers={"Retry-After": "3600"})),
     )
-    workspace.json("fetch", status=1)
+    run_jobs(workspace.project, [Plan("web")])
     site.serve("/edited", article("afterwards"))
     monkeypatch.setenv("WEBARC_STATE_DIR", str(workspace.root / "another machine"))
     asked = len(busy.requests)
 
-    rows = workspace.json("fetch", status=1)
+    run_jobs(workspace.project, [Plan("web")])
 
-    found = [row["reason"] or row["outcome"] for row in rows]
+    found = [row.reason or row.outcome for row in workspace.project.status()]
     assert found == ["unchanged", "changed", "unchanged", "not_found", "deferred"]
     assert workspace.project.raw("web:003") == large
     assert len(busy.requests) == asked
     assert [hit.key for hit in workspace.project.search("afterwards")] == ["web:002"]
     with open_instance(workspace.project) as instance:
         assert len(instance.get_runs()) == 2
-        for stage in Stage:
+        for stage in STAGE_NAMES:
             assert len(instance.fetch_materializations(asset_key("web", stage), 9).records) == 4
 
 
@@ -83,12 +85,8 @@ def test_a_page_is_searchable_while_a_slow_host_keeps_the_run_going(workspace, m
 
 
 def test_the_death_of_the_fetching_process_ends_the_run_with_a_message(
-    workspace, site, monkeypatch
+    workspace, site, started_processes
 ):
-    started, start = [], subprocesses.start
-    monkeypatch.setattr(
-        subprocesses, "start", lambda *it: started.append(start(*it)) or started[-1]
-    )
-    workspace.map(site.serve("/a", lambda _: started[0].kill()))
+    workspace.map(site.serve("/a", lambda _: started_processes[0].kill()))
     with pytest.raises(WebarcError, match="the process that fetches has failed"):
         workspace.fetch()

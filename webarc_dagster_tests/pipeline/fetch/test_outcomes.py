@@ -1,12 +1,13 @@
 import json
+from dataclasses import replace
 
 import pytest
 
 from webarc_dagster.errors import NotArchivedError
-from webarc_dagster.model import Outcome, Stage
+from webarc_dagster.model import Outcome
+from webarc_dagster.parsers.readers import READERS
 from webarc_dagster.pipeline.change_detection import worth_keeping
 from webarc_dagster.pipeline.diff import unified
-from webarc_dagster.pipeline.workers import jobs
 from webarc_dagster_tests.pipeline.fetch.test_fetching import with_etag
 from webarc_dagster_tests.support.loopback import Page
 from webarc_dagster_tests.support.project import article
@@ -170,7 +171,7 @@ def test_a_new_ignore_rule_derives_again_offline_and_is_no_change(workspace, sit
     visit(article("Steady. <span class=stock>9 left</span>"))
     workspace.configure('[hosts."127.0.0.1"]\nignore = [".stock"]')
     asked = len(site.requests)
-    status = workspace.fetch(stages=[Stage.TEXT, Stage.CHUNKS, Stage.INDEX])["web:001"]
+    status = workspace.fetch(stages=["text", "chunks", "index"])["web:001"]
     assert b"9 left" not in workspace.files()[status.text_path]
     assert len(site.requests) == asked
     assert visit(article("Steady. <span class=stock>8 left</span>")).outcome == "unchanged"
@@ -187,16 +188,16 @@ def test_an_extractor_upgrade_derives_again_and_is_no_change(workspace, visit, m
     sidecar.write_text(json.dumps(old))
     for segment in (workspace.data / "visits/state").iterdir():
         segment.unlink()
-    monkeypatch.setattr(jobs, "EXTRACTOR_VERSION", "next")
+    monkeypatch.setitem(READERS, "html", replace(READERS["html"], version=1))
 
     assert visit(article("aardvark", head="<!-- nonce -->")).outcome == "unchanged"
     text_sidecar = json.loads(workspace.files()[f"{status.text_path}.meta.json"])
-    assert text_sidecar["recipe"] == "extract-next"
+    assert text_sidecar["recipe"] == "extract-3-html-1"
 
 
 def test_a_stop_between_fetching_and_extracting_hides_no_change_behind_a_304(workspace, visit):
     visit(with_etag(article("aardvark"), '"1"'))
-    visit(with_etag(article("buffalo"), '"2"'), stages=[Stage.RAW])
+    visit(with_etag(article("buffalo"), '"2"'), stages=["raw"])
     status = workspace.fetch()["web:001"]
     assert status.http_status == 304
     assert b"buffalo" in workspace.files()[status.text_path]

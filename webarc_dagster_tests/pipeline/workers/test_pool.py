@@ -38,14 +38,14 @@ def test_an_unreadable_capture_does_not_replace_a_readable_one(workspace, site):
     assert "aardvark" in workspace.project.text("web:001")
 
 
-def test_a_parser_that_dies_is_replaced():
+def test_a_parser_that_dies_is_replaced(started_processes):
     def examine(name):
         job = ParseJob(name, "text/plain", "http://a.test/", "http://a.test/", Rules())
         return pool.examine(job, name.encode).result()
 
     with closing(ParserPool(30)) as pool:
         examine("first")
-        for worker in pool._workers.values():
+        for worker in started_processes:
             os.kill(worker.pid, signal.SIGKILL)
         verdicts = [examine(f"text {number}") for number in range(12)]
     assert sum(isinstance(verdict, ParseFailure) for verdict in verdicts) <= 1

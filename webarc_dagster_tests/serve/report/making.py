@@ -9,11 +9,11 @@ from selectolax.lexbor import LexborHTMLParser
 from webarc_dagster.archive import captures
 from webarc_dagster.archive.layout import VERSIONS, capture_path
 from webarc_dagster.clock import later
-from webarc_dagster.model import Outcome, Stage
+from webarc_dagster.model import Outcome
 
 
 def fetch(workspace):
-    workspace.project.fetch(stages=(Stage.RAW, Stage.TEXT))
+    workspace.project.fetch(stages=("raw", "text"))
 
 
 def report(workspace, *arguments, status=0):

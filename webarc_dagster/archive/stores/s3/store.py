@@ -3,9 +3,8 @@
 import shutil
 import socket
 import threading
-from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from concurrent.futures import Future, ThreadPoolExecutor, wait
+from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from functools import partial
@@ -17,6 +16,7 @@ from typing import IO, TYPE_CHECKING, Any, TypeVar
 from webarc_dagster.archive.layout import FORMAT_FILE, VIEW_AREAS
 from webarc_dagster.archive.stores.base import Checksum, Content, checksum_of, require_empty
 from webarc_dagster.archive.stores.locking import archive_lock
+from webarc_dagster.concurrency import map_ahead
 
 if TYPE_CHECKING:
     from webarc_dagster.archive.stores.s3.transport import S3Transport
@@ -39,7 +39,10 @@ class S3Store:
     is_remote = True
     is_cloned = False
 
-    def __init__(self, url: str, make_client: Callable[[], Any], lock_file: Path) -> None:
+    def __init__(
+        self, url: str, make_client: Callable[[], Any], lock_file: Path, retry_pause: float
+    ) -> None:
+        self._retry_pause = retry_pause
         self.location = url.rstrip("/")
         self._bucket, _, prefix = self.location.removeprefix("s3://").partition("/")
         self._prefix = f"{prefix}/" if prefix else ""
@@ -60,7 +63,11 @@ class S3Store:
                 )
 
                 self._connected = S3Transport(
-                    self.make_client, self._bucket, self._prefix, MAX_CONCURRENT_REQUESTS
+                    self.make_client,
+                    self._bucket,
+                    self._prefix,
+                    MAX_CONCURRENT_REQUESTS,
+                    self._retry_pause,
                 )
             return self._connected
 
@@ -131,13 +138,7 @@ class S3Store:
         return False
 
     def _ahead(self, call: Callable[[str], Result], paths: Iterable[str]) -> Iterator[Result]:
-        waiting: deque[Future[Result]] = deque()
-        for path in paths:
-            waiting.append(self._threads.submit(call, path))
-            if len(waiting) > MAX_CONCURRENT_REQUESTS:
-                yield waiting.popleft().result()
-        while waiting:
-            yield waiting.popleft().result()
+        return map_ahead(call, paths, self._threads, MAX_CONCURRENT_REQUESTS)
 
     def _all(self, call: Callable[[str], None], paths: Iterable[str]) -> None:
         """Leaves no request under way, even when one fails."""

@@ -24,7 +24,6 @@ from webarc_dagster.errors import ArchiveError, ConfigError
 Result = TypeVar("Result")
 
 _ATTEMPTS = 5
-_FIRST_PAUSE = 0.2
 _TIMEOUT = urllib3.Timeout(connect=10, read=60)
 _PASSING = {"RequestTimeout", "OperationAborted", "ExpiredToken", "IncompleteBody"}
 _BAD_SETTINGS = {"NoSuchBucket", "InvalidAccessKeyId", "SignatureDoesNotMatch", "AccessDenied"}
@@ -34,8 +33,14 @@ class S3Transport:
     """Safe to use from many threads."""
 
     def __init__(
-        self, make_client: Callable[[], Any], bucket: str, prefix: str, connections: int
+        self,
+        make_client: Callable[[], Any],
+        bucket: str,
+        prefix: str,
+        connections: int,
+        retry_pause: float,
     ) -> None:
+        self._retry_pause = retry_pause
         self._name = f"the archive in s3://{bucket}/{prefix}".rstrip("/")
         self._prefix = prefix
         try:
@@ -107,7 +112,7 @@ class S3Transport:
         """Every request here does the same when it is repeated. None stands for no such file."""
         for attempt in range(_ATTEMPTS):
             if attempt:
-                time.sleep(random.uniform(0, _FIRST_PAUSE * 2**attempt))
+                time.sleep(random.uniform(0, self._retry_pause * 2**attempt))
             try:
                 response = self._pool.urlopen(
                     method, url, body=body, headers=self._signed(method, url, body), **_PLAINLY

@@ -1,0 +1,59 @@
+"""The work of the steps that follow `select`. Both of a source's graphs call these."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from dagster import (
+    AssetCheckResult,
+    Failure,
+    OpExecutionContext,
+)
+
+from webarc_dagster.defs.checks import evaluations, integrity_evaluation
+from webarc_dagster.defs.io_manager import Batch, StageOutput
+from webarc_dagster.defs.names import asset_key
+from webarc_dagster.defs.selection import MOST_NAMED
+from webarc_dagster.printable import printable
+from webarc_dagster.project import Project
+from webarc_dagster.runs.lifecycle import finish_run
+from webarc_dagster.runs.stage_runner import artifacts_of
+from webarc_dagster.stages import RAW, StageSpec
+
+
+def run_stage(batch: Batch, stage: StageSpec) -> StageOutput:
+    """Only makes a lazy stream. The work happens when the IO manager consumes that."""
+    is_wanted = stage.name in batch.run.stages
+    return StageOutput(batch, artifacts_of(batch.run, stage) if is_wanted else None)
+
+
+def report(context: OpExecutionContext, project: Project, batch: Batch) -> Iterator[Any]:
+    run, source = batch.run, batch.run.source
+    finish_run(project, run)
+    checks = [integrity_evaluation(run), *evaluations(run.archive, source, run.listing)]
+    for key, problem in list(run.report.problems.items())[:MOST_NAMED]:
+        context.log.warning(printable(f"{key}: {problem}"))
+    counts = ", ".join(f"{count:,} {outcome}" for outcome, count in run.report.outcomes.items())
+    context.log.info(f"{len(run.targets):,} targets" + (f": {counts}" if counts else ""))
+    if batch.partitions is None:
+        yield from checks
+        return
+    selected = {key.name for key in context.selected_asset_check_keys}
+    for check in checks:
+        if check.check_name in selected and check.asset_key == asset_key(source, RAW):
+            yield AssetCheckResult(
+                asset_key=check.asset_key,
+                check_name=check.check_name,
+                passed=check.passed,
+                metadata=check.metadata,
+            )
+    _fail_missing_partitions(batch)
+
+
+def _fail_missing_partitions(batch: Batch) -> None:
+    listed = {target.key for target in batch.run.targets}
+    missing = {key: "it is no longer listed" for key in batch.partitions or () if key not in listed}
+    missing |= batch.run.report.problems
+    if missing and batch.run.stages:
+        lines = [f"{key}: {problem}" for key, problem in missing.items()][:MOST_NAMED]
+        heading = f"{len(missing):,} of {len(batch.partitions or ()):,} partitions failed."
+        raise Failure(printable("\n".join([heading, *lines])), allow_retries=False)

@@ -1,0 +1,76 @@
+"""What a run is to do, and which targets that means."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+
+from webarc_dagster.clock import now
+from webarc_dagster.model import Target
+from webarc_dagster.pipeline.due import due_at
+from webarc_dagster.pipeline.listings import last_discovery
+from webarc_dagster.runs.sharding import Shard
+from webarc_dagster.stages import RAW, STAGE_NAMES
+from webarc_dagster.workspace.workspace import Workspace
+
+
+@dataclass(frozen=True, slots=True)
+class Plan:
+    source: str
+    keys: Collection[str] | None = None  # None: all.
+    stages: Collection[str] = STAGE_NAMES
+    force: bool = False
+    offline: bool = False
+    discover: bool = False  # List the source even though no target is to be fetched.
+    due: bool = False  # Only those that are due,
+    schedule: str | None = None  # and of them only those with this cron and zone.
+    shard: Shard | None = None
+
+    @property
+    def uses_network(self) -> bool:
+        return RAW in self.stages and not self.offline
+
+
+def targets_of(
+    workspace: Workspace, plan: Plan, visited: Collection[str] = ()
+) -> tuple[Target, ...]:
+    targets, moment = workspace.catalog.targets(plan.source, plan.keys), now()
+    if plan.shard:
+        targets = tuple(filter(plan.shard.holds, targets))
+    if plan.schedule:
+        targets = tuple(it for it in targets if str(it.schedule) == plan.schedule)
+    if plan.due:
+        targets = tuple(
+            it
+            for it in targets
+            if it.key in visited or (due_at(workspace.archive, it) or "never") <= moment
+        )
+    return targets
+
+
+def needs_discovery(workspace: Workspace, plan: Plan) -> bool:
+    if plan.source not in workspace.catalog.discovered:
+        return False
+    if not plan.uses_network:
+        return plan.discover
+    last = last_discovery(workspace.archive, plan.source)
+    if plan.shard:  # The run that it was split from has just listed the source.
+        return bool(last and last.has_secrets)
+    if plan.due:
+        is_due = (workspace.catalog.discovery_due_at(plan.source) or "never") <= now()
+        return is_due or bool(last and last.has_secrets and targets_of(workspace, plan))
+    return plan.keys is None or bool(last and last.has_secrets)
+
+
+def plans_with_work(workspace: Workspace, plans: Sequence[Plan]) -> list[Plan]:
+    """Without those that could do nothing: none is due, or the source has never had a target."""
+
+    def has_work(plan: Plan) -> bool:
+        if needs_discovery(workspace, plan):
+            return True
+        if plan.due:
+            return bool(targets_of(workspace, plan))
+        listing = workspace.catalog.listing(plan.source)
+        return bool(
+            listing.targets or listing.problems or workspace.archive.visited_keys(plan.source)
+        )
+
+    return list(filter(has_work, plans))
