@@ -5,7 +5,7 @@ from hashlib import sha256
 
 from webarc_dagster.model import Examination, Extraction, FetchFailure, Rules
 from webarc_dagster.parsers.block_pages import file_fault, page_fault
-from webarc_dagster.parsers.block_pages.wording import is_waiting, stated
+from webarc_dagster.parsers.block_pages.wording import is_loading_text, line_reason
 from webarc_dagster.parsers.content_hash import content_hash
 from webarc_dagster.parsers.fields.collect import Fields, file_fields, page_fields
 from webarc_dagster.parsers.html import HtmlPage, parse
@@ -64,4 +64,6 @@ def _gave_content(extraction: Extraction, fields: Fields, rules: Rules) -> bool:
     found = extraction.text.split("\n") if rules.selector else []
     for value in fields.values.values():
         found += [value] if isinstance(value, str) else value or []
-    return bool(found) and not any(is_waiting(text) or stated(text) == "needs_js" for text in found)
+    return bool(found) and not any(
+        is_loading_text(text) or line_reason(text) == "needs_js" for text in found
+    )

@@ -1,28 +1,28 @@
-"""Link targets without the parts that rotate from one visit to the next."""
+"""Link targets without the parts that change on every visit, such as session ids."""
 
 import re
 
-_ROTATING_NAME = (
+_VOLATILE_NAME = (
     r"utm_\w{1,20}|\w{0,5}clid|_ga|_gl|_hs\w{1,6}|__hs\w{1,4}|mc_[ce]id|mkt_tok|igshid|ref_(?:src|url)"
     r"|trk\w{0,8}|tracking_?id|(?:\w{0,4}sess(?:ion)?|request|trace|correlation|visitor|click)[-_]?id"
     r"|sid|session|\w{0,12}nonce|_?(?:[cx]srf|auth|authenticity)?[-_]?token|_?[cx]srf|_|cb|ts|timestamp"
     r"|cache[-_]?bust\w{0,3}|nocache|rand(?:om)?|rnd|x-(?:amz|goog)-[\w-]{1,20}|signature|sig|expires"
     r"|__cf_\w{1,20}|__cft__\S{0,8}?|__tn__"
 )
-_ROTATING = re.compile(
-    rf"(?:{_ROTATING_NAME})=.*"
-    # These names also select content, so only a clock reading or a long token gives them away.
+_VOLATILE_PARAMETER = re.compile(
+    rf"(?:{_VOLATILE_NAME})=.*"
+    # These names can also select content, so they count only with a timestamp or a long token.
     r"|(?:(?:v|t|ver|time)=)?1\d{9}(?:\d{3})?|(?:s|h|v|state|hash)=[\w-]{20,}",
     re.I,
 )
 _SESSION_IN_PATH = re.compile(r";jsessionid=[\w.!-]*|/\(S\(\w{24}\)\)", re.I)
 _ASSET = re.compile(r"\.(?:css|js|png|jpe?g|gif|svg|webp|ico)$")
 _CACHE_KEY = re.compile(r"(?:v|t|ver|rev|hash)=.*|\w+")
-_HIDDEN_ADDRESS = re.compile(r"/cdn-cgi/l/email-protection#((?:[0-9a-f]{2})+)")
+_OBFUSCATED_EMAIL = re.compile(r"/cdn-cgi/l/email-protection#((?:[0-9a-f]{2})+)")
 
 
 def stable_link(link: str) -> str:
-    if "/cdn-cgi/" in link and (hidden := _HIDDEN_ADDRESS.search(link)):
+    if "/cdn-cgi/" in link and (hidden := _OBFUSCATED_EMAIL.search(link)):
         # Cloudflare XORs the address with a fresh first byte on every visit.
         key, *letters = bytes.fromhex(hidden[1])
         return "mailto:" + bytes(letter ^ key for letter in letters).decode(errors="replace")
@@ -34,7 +34,7 @@ def stable_link(link: str) -> str:
         return link
     link, mark, fragment = link.partition("#")
     path, _, query = link.partition("?")
-    kept = [part for part in query.split("&") if part and not _ROTATING.fullmatch(part)]
+    kept = [part for part in query.split("&") if part and not _VOLATILE_PARAMETER.fullmatch(part)]
     if _ASSET.search(path):
         kept = [part for part in kept if not _CACHE_KEY.fullmatch(part)]
     return f"{path}{'?' if kept else ''}{'&'.join(kept)}{mark}{fragment}"

@@ -24,20 +24,20 @@ _UNIT = (
     r"|tahun|dakika|gün|hafta|секунд\w?|минут\w?|час\w{0,2}|день|дн\w{1,2}|недел\w|месяц\w{0,2}"
     r"|года?|лет)"
 )
-_SPAN = rf"(?:{_COUNT} ?{_UNIT}\b\.?(?:,? (?:and )?\d{{1,2}} ?{_UNIT}\b)?)"
+_DURATION = rf"(?:{_COUNT} ?{_UNIT}\b\.?(?:,? (?:and )?\d{{1,2}} ?{_UNIT}\b)?)"
 _ROUGHLY = r"(?:(?:about|over|almost|less than|etwa|environ|cerca de|circa) )?"
 _RELATIVE = re.compile(
-    rf"\b(?:{_ROUGHLY}(?:{_SPAN}|moments|seconds|se(?:jam|hari|minggu|bulan|tahun)|час|минуту|день"
+    rf"\b(?:{_ROUGHLY}(?:{_DURATION}|moments|seconds|se(?:jam|hari|minggu|bulan|tahun)|час|минуту|день"
     r"|неделю|месяц|год)"
     r" (?:ago|fa|geleden|temu|sedan|siden|önce|atrás|(?:yang )?(?:lalu|lepas)|назад)\b"
-    rf"|(?:vor|il y a|hace|há) {_ROUGHLY}{_SPAN})"
+    rf"|(?:vor|il y a|hace|há) {_ROUGHLY}{_DURATION})"
     r"|\d{1,4} ?(?:秒钟?|分[钟鐘]?|个?小[时時]|時間|天|日|周|週間?|[个個ヶか]月|年)前|刚刚|たった今"
     r"|\d{1,4} ?(?:초|분|시간|일|주|개월|달|년) ?전(?!\w)|방금 ?전?"
     r"|\b(?P<word>just now|yesterday|today|last (?:week|month|year)|gerade eben|gestern|heute|hier"
     r"|aujourd.hui|ayer|hoy|ontem|ieri|kemarin|semalam|вчера|сегодня|только что)\b",
     re.I,
 )
-_STAMP_VERB = re.compile(
+_TIMESTAMP_VERB = re.compile(
     r"(?:updated|posted|published|edited|modified|asked|answered|active|seen|checked|commented"
     r"|opened|added|joined|replied|committed|synced|refreshed|aktualisiert|veröffentlicht|à jour"
     r"|publié|ac?tualizado|publicado|aggiornato|bijgewerkt|dikemas ?kini|diperbarui|обновлено"
@@ -49,7 +49,7 @@ _CLOCK_UNIT = re.compile(
     r"sec|sek|seg|min|hour|\bhrs?\b|stund|heure|hora|мин|час|[秒分时時분]|시간", re.I
 )
 _DIVIDER = re.compile(r"[|·•\n]|[.!?]\s|。")
-_NOTICE = re.compile(r" or |まで|から|以上|に(?!更新|投稿|公開)|通知|提交|申请")
+_DEADLINE_SUFFIX = re.compile(r" or |まで|から|以上|に(?!更新|投稿|公開)|通知|提交|申请")
 
 _SECONDS = (
     r"\d{1,6}(?:[.,]\d{1,16})? ?(?:ms|[µμ]s|s|secs?|(?:milli)?se[ckg][ou]nd\w{0,2}|сек\w{0,4}|秒"
@@ -59,40 +59,40 @@ _MONTH_OR_DAY = (
     r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec|mon|tue|wed|thu|fri|sat|sun)"
     r"(?:uary|ruary|ch|il|e|y|ust|t|tember|ober|ember|(?:s|nes|rs|ur)?day)?"
 )
-_MOMENT_PART = (
+_DATETIME_PART = (
     rf"(?:\d{{1,13}}(?:st|nd|rd|th|[TZ年月日])?|(?:{_MONTH_OR_DAY}|[ap]m|at|um|à|utc|gmt"
     r"|[a-z]{1,2}[sd]t|cet)\b)"
 )
-_MOMENT = rf"{_MOMENT_PART}(?:[ ,:./+-]{{0,2}}{_MOMENT_PART}){{1,15}}+"
+_DATETIME = rf"{_DATETIME_PART}(?:[ ,:./+-]{{0,2}}{_DATETIME_PART}){{1,15}}+"
 _START = r"(?:^|(?<=\n)|(?<=[^\w\s])|(?<=[^\w\s] )|(?<=\d ))"
-_MADE = (
+_GENERATED = (
     r"(?:generated|rendered|served|generiert|erzeugt|générée?|generad[ao]|gerad[ao]|generat[ao]"
     r"|dijana|сгенерирована?)"
 )
 _PAGE = r"\b(?:page|seite|p[aá]gina|halaman|страница|report|document|file) (?:was |wurde |last )?"
-_JOINT = r"""["']?[ :=：#]{1,4}["'`]?"""
+_LABEL_SEPARATOR = r"""["']?[ :=：#]{1,4}["'`]?"""
 # Each of the next three has one group, its label. What follows the label is the noise.
-_RENDER_TIME = (
-    rf"((?:(?:{_START}{_MADE}|{_PAGE}(?:{_MADE}|created|loaded|built|processed|erstellt))"
+_RENDER_DURATION = (
+    rf"((?:(?:{_START}{_GENERATED}|{_PAGE}(?:{_GENERATED}|created|loaded|built|processed|erstellt))"
     r" (?:in|en|em|dalam|за)"
     r"|\b(?:(?:page )?(?:generation|render(?:ing)?)|page(?: load)?|query)[ _]time"
     r"|\b(?:query|search|page) took|results? \((?=\d)|页面(?:执行|生成)时间|耗时(?=\W{0,2}0\.)"
-    rf"|\b(?:{_MADE}|processed|executed) in(?= \d+\.\d\d))[ :：]{{0,3}})"
+    rf"|\b(?:{_GENERATED}|processed|executed) in(?= \d+\.\d\d))[ :：]{{0,3}})"
     rf"{_SECONDS}(?:\W{{1,3}}(?:with |using )?\d{{1,4}} (?:\w+ )?queries)?"
 )
-_RENDER_CLOCK = (
+_RENDER_TIMESTAMP = (
     # "Served on 1 May" is a date in law.
-    rf"((?:(?:{_START}(?!served){_MADE}|{_PAGE}(?:{_MADE}|loaded|cached|retrieved|printed))"
+    rf"((?:(?:{_START}(?!served){_GENERATED}|{_PAGE}(?:{_GENERATED}|loaded|cached|retrieved|printed))"
     r"(?:[ _]?(?:at|on|am|le|el|em|pada))?"
     r"|\b(?:(?:server|current)[ _](?:date and )?time(?: is)?|time now is))"
-    rf"{_JOINT}){_MOMENT}"
+    rf"{_LABEL_SEPARATOR}){_DATETIME}"
 )
 _TOKEN = (
     r"(\b(?:(?:request|req|ray|trace|session|correlation|visitor)[ _-]?id|cf-ray|nonce"
-    rf"|[cx]srf[ _-]?token){_JOINT})"
+    rf"|[cx]srf[ _-]?token){_LABEL_SEPARATOR})"
     r"(?=[\w.:=+/-]{0,64}\d|[a-f]{8})[\w.:=+/-]{5,200}"
 )
-_LABELLED = re.compile(f"{_RENDER_TIME}|{_RENDER_CLOCK}|{_TOKEN}", re.I)
+_LABELLED = re.compile(f"{_RENDER_DURATION}|{_RENDER_TIMESTAMP}|{_TOKEN}", re.I)
 _URL = re.compile(r"https?://[^\s<>\"')\]]{1,2000}")
 
 # The patterns above are slow, so they see only the surroundings of these words.
@@ -108,32 +108,38 @@ _LABEL_HINTS = (
     "correlationid,ray,nonce,csrf,xsrf,generiert,erzeugt,erstellt,generada,generado,generata,"
     "generato,gerada,gerado,dijana,generatedat"
 )
-_WIDE_RELATIVE_HINTS = "á ,önce,ás,назад,чера,егодня,только что,前,刚刚,たった今,전,방금"
-_WIDE_LABEL_HINTS = "énéré,генерир,页面,耗时"
+_NON_ASCII_RELATIVE_HINTS = "á ,önce,ás,назад,чера,егодня,только что,前,刚刚,たった今,전,방금"
+_NON_ASCII_LABEL_HINTS = "énéré,генерир,页面,耗时"
 _LETTERS = bytes(ord(chr(n).lower()) if chr(n).isalpha() and n < 128 else 32 for n in range(256))
 _VALUE = re.compile(r"[0-9]|[a-f]{8}")
-_REACH = 60
-_PIECE = 1_000_000
+_WINDOW_CHARS = 60
+_BLOCK_CHARS = 1_000_000
 
 
 def mask(text: str) -> str:
-    """The text with each piece of noise replaced by one constant letter."""
-    # Searching bytes is quick, and one byte for each letter keeps the offsets.
+    """The text with each piece of noise replaced by one fixed character."""
+    # Searching bytes is quick, and one byte for each character keeps the offsets.
     letters = f" {text} ".encode("latin-1", "replace").translate(_LETTERS)
     words: set[bytes] = set()
-    for start in range(0, len(letters), _PIECE):  # At once, the words take ten times the text.
-        words.update(letters[start : start + _PIECE + _REACH].split())
+    # In blocks, because a list of all the words takes ten times the memory of the text.
+    for start in range(0, len(letters), _BLOCK_CHARS):
+        words.update(letters[start : start + _BLOCK_CHARS + _WINDOW_CHARS].split())
     spans = [
         found.span()
         for start, end in _windows(
-            _places(letters, words, _RELATIVE_HINTS) + _wide_places(text, _WIDE_RELATIVE_HINTS)
+            _hint_positions(letters, words, _RELATIVE_HINTS)
+            + _non_ascii_hint_positions(text, _NON_ASCII_RELATIVE_HINTS)
         )
         for found in _RELATIVE.finditer(text, start, end)
         if _is_timestamp(text, found)
     ]
-    labels = _places(letters, words, _LABEL_HINTS) + _wide_places(text, _WIDE_LABEL_HINTS)
-    for start, end in _windows([at for at in labels if _VALUE.search(text, at, at + 40)]):
-        spans += _labelled(text, start, end)
+    labels = _hint_positions(letters, words, _LABEL_HINTS) + _non_ascii_hint_positions(
+        text, _NON_ASCII_LABEL_HINTS
+    )
+    for start, end in _windows(
+        [offset for offset in labels if _VALUE.search(text, offset, offset + 40)]
+    ):
+        spans += _labelled_spans(text, start, end)
     pieces, position = [], 0
     for start, end in sorted(spans):
         if start >= position:
@@ -147,7 +153,7 @@ def mask(text: str) -> str:
     )
 
 
-def _labelled(text: str, start: int, end: int) -> list[tuple[int, int]]:
+def _labelled_spans(text: str, start: int, end: int) -> list[tuple[int, int]]:
     spans = []
     for found in _LABELLED.finditer(text, start, end):
         # The window may have cut the value short.
@@ -157,33 +163,33 @@ def _labelled(text: str, start: int, end: int) -> list[tuple[int, int]]:
 
 
 @cache
-def _split(hints: str) -> tuple[tuple[frozenset[bytes], bytes], ...]:
+def _split_hints(hints: str) -> tuple[tuple[frozenset[bytes], bytes], ...]:
     return tuple((frozenset(hint.split()), b" %b " % hint) for hint in hints.encode().split(b","))
 
 
-def _places(letters: bytes, words: set[bytes], hints: str) -> list[int]:
-    places = []
-    for hint_words, hint in _split(hints):
+def _hint_positions(letters: bytes, words: set[bytes], hints: str) -> list[int]:
+    positions = []
+    for hint_words, hint in _split_hints(hints):
         if hint_words <= words:
-            place = -1
-            while (place := letters.find(hint, place + 1)) >= 0:
-                places.append(place)
-    return places
+            position = -1
+            while (position := letters.find(hint, position + 1)) >= 0:
+                positions.append(position)
+    return positions
 
 
-def _wide_places(text: str, hints: str) -> list[int]:
+def _non_ascii_hint_positions(text: str, hints: str) -> list[int]:
     present = () if text.isascii() else (hint for hint in hints.split(",") if hint[0] in text)
     return [found.start() for hint in present for found in re.finditer(hint, text)]
 
 
-def _windows(places: list[int]) -> list[tuple[int, int]]:
-    """Disjoint stretches of text that surround every place."""
+def _windows(positions: list[int]) -> list[tuple[int, int]]:
+    """Disjoint ranges of the text that surround every position."""
     windows: list[tuple[int, int]] = []
-    for place in sorted(places):
-        start = max(place - _REACH // 2, 0)
+    for position in sorted(positions):
+        start = max(position - _WINDOW_CHARS // 2, 0)
         if windows and start <= windows[-1][1]:
             start = windows.pop()[0]
-        windows.append((start, place + _REACH))
+        windows.append((start, position + _WINDOW_CHARS))
     return windows
 
 
@@ -191,9 +197,9 @@ def _is_timestamp(text: str, found: re.Match[str]) -> bool:
     """Tells "posted 3 days ago" from "orders placed more than 30 days ago are final"."""
     before = _DIVIDER.split(text[max(found.start() - 120, 0) : found.start()])[-1]
     after = _DIVIDER.split(text[found.end() : found.end() + 120] + " ")[0]
-    if _THRESHOLD.search(before) or _NOTICE.match(after):
+    if _THRESHOLD.search(before) or _DEADLINE_SUFFIX.match(after):
         return False
-    if _STAMP_VERB.search(before):
+    if _TIMESTAMP_VERB.search(before):
         return True
     if found["word"]:
         return (

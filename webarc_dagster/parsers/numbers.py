@@ -1,4 +1,4 @@
-"""Prices and numbers as people write them. Where a text leaves doubt, there is no number."""
+"""Parses prices and numbers as people write them. An ambiguous text gives no number."""
 
 import math
 import re
@@ -6,10 +6,11 @@ import unicodedata
 from dataclasses import dataclass
 from typing import Literal
 
-LONGEST_TEXT = 500
+MAX_TEXT_CHARS = 500
 
-# Before three digits, a lone comma groups thousands with the first of these, a lone point with the
-# second, and either with the third, which have no small coins. The rest settle nothing.
+# Currencies, by what a single separator before three digits means. With the first list, a comma
+# groups thousands; with the second, a point does; and with the third, which have no small coins,
+# either does. The other currencies do not decide it.
 _COMMA_GROUPS = (
     "$ US$ A$ AU$ C$ CA$ NZ$ S$ HK$ NT$ MX$ £ ₹ Rs Rs. RM ฿ ₱ ₪ ₦ 元 "
     "USD AUD CAD NZD SGD HKD TWD MXN GBP INR MYR THB PHP ILS NGN CNY RMB AED SAR PKR"
@@ -18,8 +19,8 @@ _POINT_GROUPS = "R$ zł Kč kr kr. ₽ ₴ ₺ TL lei BRL PLN CZK DKK NOK SEK RU
 _BOTH_GROUP = "¥ 円 ₩ 원 ₫ đ Rp Rp. Ft JPY KRW VND IDR HUF CLP ISK COP"
 _OTHERS = "€ EUR CHF Fr. ZAR KWD BHD OMR JOD TND BTC ₿ ¢ руб"
 _ALL = f"{_COMMA_GROUPS} {_POINT_GROUPS} {_BOTH_GROUP} {_OTHERS}"
-_NAMES = sorted(_ALL.split(), key=len, reverse=True)
-_CURRENCY = "|".join(map(re.escape, _NAMES))
+_CURRENCY_NAMES = sorted(_ALL.split(), key=len, reverse=True)
+_CURRENCY = "|".join(map(re.escape, _CURRENCY_NAMES))
 
 _AMOUNT = re.compile(
     rf"""(?P<sign>[-+])?
@@ -37,16 +38,16 @@ _MONTH = (
     "jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?"
     "|sep(?:t|tember)?|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?"
 )
-# What makes the digits part of a name, a version or a date, or leaves their sign or size open.
-_SPOILS_FROM_LEFT = re.compile(rf"(?:[a-z]|\b(?:v|ver|version|{_MONTH})\.? |^- )$", re.I)
-_SPOILS_FROM_RIGHT = re.compile(
+# Text that makes the digits part of a name, version or date, or their sign or size unclear.
+_INVALID_PREFIX = re.compile(rf"(?:[a-z]|\b(?:v|ver|version|{_MONTH})\.? |^- )$", re.I)
+_INVALID_SUFFIX = re.compile(
     r"(?:[kKMB]|bn|mn|[ap]m)\b|-$|\.x\b| ?[万萬億亿千만억年月¼-¾⅐-⅞]|[⁰¹²³⁴-⁹]"
     rf"|(?i:(?:st|nd|rd|th|\.)? (?:{_MONTH})\b)"
     r"|(?i: ?(?:thousand|[mb]illion|trillion|mio|mrd|lakh|crore))"
 )
 _PER = re.compile(r"(?:/|\b(?:per|pro|je|par|por)) ?$", re.I)
-_MACHINE = re.compile(r"-?[0-9]+\.[0-9]+")
-_SAME = {
+_MACHINE_DECIMAL = re.compile(r"-?[0-9]+\.[0-9]+")
+_TO_ASCII = {
     **dict.fromkeys("−–—‒‑－", "-"),
     **dict.fromkeys("’ʼ٬", "'"),
     **dict(zip("．，＄￥￡％（）", ".,$¥£%()", strict=True)),
@@ -62,11 +63,11 @@ class Number:
 def parse_number(
     text: str, decimal: Literal[".", ","] | None = None, *, machine: bool = False
 ) -> Number | None:
-    """`decimal` settles `1,299` and `1.299`. With `machine`, a bare `1.299` is a fraction."""
-    if len(text) > LONGEST_TEXT:
+    """`decimal` decides `1,299` and `1.299`. With `machine`, a bare `1.299` is a fraction."""
+    if len(text) > MAX_TEXT_CHARS:
         return None
-    text = " ".join("".join(map(_plain, text)).split())
-    if machine and decimal is None and _MACHINE.fullmatch(text):
+    text = " ".join("".join(map(_normalize_character, text)).split())
+    if machine and decimal is None and _MACHINE_DECIMAL.fullmatch(text):
         decimal = "."
     amounts = list(_AMOUNT.finditer(text))
     if not amounts or (number := _number(amounts[0], decimal)) is None:
@@ -75,28 +76,30 @@ def parse_number(
     if others and not number.currency:
         return None
     # A price may be repeated for screen readers, or be followed by a tax rate or a unit.
-    settled = all(_qualifies(other) or _number(other, decimal) == number for other in others)
-    return number if settled else None
+    is_unambiguous = all(
+        _is_rate_or_unit(other) or _number(other, decimal) == number for other in others
+    )
+    return number if is_unambiguous else None
 
 
-def _plain(letter: str) -> str:
-    if letter.isdecimal():
-        return str(unicodedata.decimal(letter))
-    return "" if unicodedata.category(letter) == "Cf" else _SAME.get(letter, letter)
+def _normalize_character(character: str) -> str:
+    if character.isdecimal():
+        return str(unicodedata.decimal(character))
+    return "" if unicodedata.category(character) == "Cf" else _TO_ASCII.get(character, character)
 
 
-def _qualifies(amount: re.Match[str]) -> bool:
+def _is_rate_or_unit(amount: re.Match[str]) -> bool:
     left, right = amount.string[: amount.start()], amount.string[amount.end() :]
-    priced = amount["before"] or amount["after"]
-    return not priced and (right.lstrip().startswith("%") or _PER.search(left) is not None)
+    has_currency = amount["before"] or amount["after"]
+    return not has_currency and (right.lstrip().startswith("%") or _PER.search(left) is not None)
 
 
 def _number(amount: re.Match[str], decimal: str | None) -> Number | None:
     left, right = amount.string[: amount.start()], amount.string[amount.end() :]
     currency = amount["before"] or amount["after"]
-    if (amount["sign"] or not currency) and _SPOILS_FROM_LEFT.search(left):
+    if (amount["sign"] or not currency) and _INVALID_PREFIX.search(left):
         return None
-    if _SPOILS_FROM_RIGHT.match(right) or (currency and re.match(r"m\b", right)):
+    if _INVALID_SUFFIX.match(right) or (currency and re.match(r"m\b", right)):
         return None
     digits = _without_groups(amount, decimal)
     if digits is None or not math.isfinite(value := float(digits + (amount["exponent"] or ""))):
@@ -125,12 +128,16 @@ def _without_groups(amount: re.Match[str], decimal: str | None) -> str | None:
             return as_fraction if mark == decimal else as_whole
         if amount["exponent"]:
             return as_fraction
-        return as_whole if amount["no_cents"] or _groups(mark, amount) else None
+        return as_whole if amount["no_cents"] or _is_thousands_separator(mark, amount) else None
     return as_whole or as_fraction
 
 
-def _groups(mark: str, amount: re.Match[str]) -> bool:
-    """Never the reverse: $3.499 is a gallon of fuel in one country and a meal in another."""
+def _is_thousands_separator(mark: str, amount: re.Match[str]) -> bool:
+    """Whether the currency shows that `mark` groups thousands.
+
+    It never shows that `mark` is a decimal point: $3.499 is a gallon of fuel in one country and a
+    meal in another.
+    """
     currency = amount["before"] or amount["after"]
     if currency in _BOTH_GROUP.split():
         return True

@@ -13,7 +13,8 @@ def visible_hash(page: HtmlPage) -> str:
         digest, roots = sha256(), page.content.roots
     else:
         body = page.tree.body
-        title = page.about.tab_title if page.tree.css_first("title") else ""  # It may be ignored.
+        # The title may be ignored.
+        title = page.metadata.tab_title if page.tree.css_first("title") else ""
         digest, roots = sha256(_squeezed(title)), [body] if body else []
     for root in roots:
         text = _squeezed(root.text(skip_empty=True))

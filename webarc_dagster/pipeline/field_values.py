@@ -7,7 +7,7 @@ from typing import Any
 from webarc_dagster.archive.archive import Archive
 from webarc_dagster.archive.records import Version
 from webarc_dagster.model import Json, Kind, Rules
-from webarc_dagster.parsers.fields.rule import is_for_machines
+from webarc_dagster.parsers.fields.rule import is_machine_readable
 from webarc_dagster.parsers.numbers import parse_number
 
 MODEL = "model"
@@ -36,7 +36,7 @@ def numbers_in(fields: Mapping[str, Any], rules: Rules, kind: Kind) -> dict[str,
     by_name, numbers = {rule.name: rule for rule in rules.fields}, {}
     for name, text in fields.items():
         rule = by_name.get(name)
-        mark, machine = (rule.decimal, is_for_machines(rule, kind)) if rule else (None, False)
+        mark, machine = (rule.decimal, is_machine_readable(rule, kind)) if rule else (None, False)
         if isinstance(text, str) and (number := parse_number(text, mark, machine=machine)):
             numbers[name] = number.value
     return numbers

@@ -1,4 +1,4 @@
-"""The plug-in contract. An adapter is handed the guarded door and yields what its source lists."""
+"""The plug-in contract. An adapter is given an HTTP client and yields what its source lists."""
 
 import re
 from abc import ABC, abstractmethod
@@ -41,10 +41,12 @@ class Item:
     key: str  # Stable, and unique within the source.
     url: str | None  # None for a record that has no document.
     title: str = ""
-    fields: Mapping[str, Any] = field(default_factory=dict)  # JSON values. Any move is a change.
+    # JSON values. A new value counts as a change.
+    fields: Mapping[str, Any] = field(default_factory=dict)
     path: str = ""  # Under raw/<source>/, without extension; the key if empty.
-    recheck_after: float = 0  # Seconds for which a good visit makes another needless,
-    modified: str | None = None  # unless this ISO date or time says the document is newer.
+    # Seconds after a successful fetch in which it is not fetched again, unless `modified` is later.
+    recheck_after: float = 0
+    modified: str | None = None  # When the document last changed, as an ISO date or time.
     parent: str | None = None  # The full key of the page that linked to it.
     listed_at: str | None = None  # The URL to give for a record; by default the last listing read.
 
@@ -75,7 +77,7 @@ class Document:
 
 
 class Web(Protocol):
-    """The guarded door. One discovery keeps its cookies."""
+    """The HTTP client for adapters, with all of webarc's guards. One listing keeps its cookies."""
 
     @property
     def source(self) -> str:
@@ -103,7 +105,8 @@ class Adapter(ABC, Generic[OptionsT]):
 
     rolling: ClassVar[bool] = False  # It lists only the latest items, so absence means nothing.
     may_shrink: ClassVar[bool] = False  # A much shorter listing is no sign of a broken site.
-    sections: ClassVar[tuple[str, ...]] = ()  # Fields that divide it into parts, none to shrink.
+    # Fields that divide the listing into parts, each of which is checked for shrinking.
+    sections: ClassVar[tuple[str, ...]] = ()
     extract_version: ClassVar[int] = 1  # Raise it when `extract` gives another text.
 
     def __init__(self, options: OptionsT, root: Path = Path()) -> None:

@@ -4,12 +4,12 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from webarc_dagster.sources.adapter import Adapter, Item, ListingError, Options, Web, key_for
-from webarc_dagster.sources.addresses import WEEK, WebUrls, digest, key_from, site_of
 from webarc_dagster.sources.feed_file import FeedEntry, read_feed
 from webarc_dagster.sources.twins import told_apart
+from webarc_dagster.sources.url_helpers import WEEK_SECONDS, WebUrls, key_from, short_hash, site_of
 from webarc_dagster.urls import redact
 
-MOST_ENTRIES = 10_000
+MAX_ENTRIES = 10_000
 
 
 class FeedOptions(Options):
@@ -19,7 +19,7 @@ class FeedOptions(Options):
 class Feed(Adapter[FeedOptions]):
     rolling = True
 
-    def discover(self, web: Web) -> Iterator[Item]:
+    def discover(self, web: Web, *, max_entries: int = MAX_ENTRIES) -> Iterator[Item]:
         items: dict[str, Item] = {}
         for url in dict.fromkeys(self.options.url):
             try:
@@ -27,13 +27,14 @@ class Feed(Adapter[FeedOptions]):
             except ListingError as error:
                 web.report(str(error))
                 continue
-            if len(entries) > MOST_ENTRIES:
-                web.report(f"{redact(url)} has more than the limit of {MOST_ENTRIES:,} entries")
-            found = filter(None, (_item(entry, url) for entry in entries[:MOST_ENTRIES]))
+            if len(entries) > max_entries:
+                web.report(f"{redact(url)} has more than the limit of {max_entries:,} entries")
+            found = filter(None, (_item(entry, url) for entry in entries[:max_entries]))
             for item in told_apart(found, web.earlier):
-                # Feeds of one site share entries; a rare clash is of ids that only count rows.
+                # Feeds of one site share entries. Rarely, ids clash because they are only row
+                # numbers.
                 if items.setdefault(item.key, item).url != item.url:
-                    key = f"{item.key}-{digest(redact(url))}"
+                    key = f"{item.key}-{short_hash(redact(url))}"
                     items[key] = replace(item, key=key)
         yield from items.values()
 
@@ -49,14 +50,14 @@ def _item(entry: FeedEntry, feed: str) -> Item | None:
         key = key_from(f"{site_of(feed)} {entry.title or entry.text}")
     else:
         return None
-    # No date is a field, since many feeds stamp every entry anew on each build.
+    # Dates are not fields, since many feeds give every entry a new date on each build.
     fields = {"title": entry.title} if entry.link else {"title": entry.title, "text": entry.text}
     return Item(
         key,
         entry.link,
         entry.title,
         fields,
-        recheck_after=WEEK if entry.updated else 0,
+        recheck_after=WEEK_SECONDS if entry.updated else 0,
         modified=entry.updated or entry.published,
         listed_at=feed,
     )

@@ -7,14 +7,14 @@ from typing import Any
 
 from selectolax.lexbor import LexborHTMLParser
 
-from webarc_dagster.parsers.fields.rule import collapsed
+from webarc_dagster.parsers.fields.rule import clean_text
 from webarc_dagster.sources.adapter import Document, ListingError
-from webarc_dagster.sources.addresses import web_url
+from webarc_dagster.sources.url_helpers import web_url
 from webarc_dagster.urls import redact
 
-MOST_BYTES = 20_000_000
-MOST_TAGS = 200_000
-LONGEST_TEXT = 20_000
+MAX_BYTES = 20_000_000
+MAX_TAGS = 200_000
+MAX_TEXT_CHARS = 20_000
 
 _TOKEN = re.compile(
     r"(?P<data><!\[CDATA\[.*?(?:\]\]>|\Z))|<!--.*?(?:-->|\Z)|<[!?][^<>]*+>?"
@@ -45,14 +45,14 @@ class FeedEntry:
 def read_feed(document: Document) -> list[FeedEntry]:
     import feedparser
 
-    place = redact(document.url)
-    if len(document.body) > MOST_BYTES or document.body.count(b"<") > MOST_TAGS:
+    safe_url = redact(document.url)
+    if len(document.body) > MAX_BYTES or document.body.count(b"<") > MAX_TAGS:
         raise ListingError(
-            f"{place} is over a feed's limit of {MOST_BYTES:,} bytes or {MOST_TAGS:,} tags"
+            f"{safe_url} is over a feed's limit of {MAX_BYTES:,} bytes or {MAX_TAGS:,} tags"
         )
-    text = _TOKEN.sub(_pruned, document.text)
+    text = _TOKEN.sub(_filter_token, document.text)
     if not (root := _ROOT.search(text)):
-        raise ListingError(f"{place} is not an RSS or Atom feed")
+        raise ListingError(f"{safe_url} is not an RSS or Atom feed")
     try:
         feed = feedparser.parse(
             # A stream, since it takes plain bytes for the name of a file.
@@ -61,12 +61,12 @@ def read_feed(document: Document) -> list[FeedEntry]:
             resolve_relative_uris=False,
             sanitize_html=False,
         )
-    except Exception as error:  # Its forgiving parser raises errors of many kinds.
-        raise ListingError(f"{place} is a broken feed: {type(error).__name__}") from error
+    except Exception as error:  # Its lenient parser raises errors of many kinds.
+        raise ListingError(f"{safe_url} is a broken feed: {type(error).__name__}") from error
     return [_entry(entry, document.url) for entry in feed.entries]
 
 
-def _pruned(token: re.Match[str]) -> str:
+def _filter_token(token: re.Match[str]) -> str:
     """Drops the DTD with its entities, and the tags, like authors, that cost quadratic time."""
     if token["data"] or (token["tag"] and token["name"].lower() in _NEEDED):
         return token[0]
@@ -74,16 +74,16 @@ def _pruned(token: re.Match[str]) -> str:
 
 
 def _entry(entry: Any, base: str) -> FeedEntry:
-    given = dict(entry)  # Without feedparser's fallbacks from one date to another.
-    link = _link(given, base)
-    body = given.get("summary_detail") or next(iter(given.get("content", ())), None)
+    values = dict(entry)  # Without feedparser's fallbacks from one date to another.
+    link = _link(values, base)
+    body = values.get("summary_detail") or next(iter(values.get("content", ())), None)
     return FeedEntry(
-        id=given.get("id", "").strip(),
+        id=values.get("id", "").strip(),
         link=link,
-        title=_plain(given.get("title_detail")),
-        text="" if link else _plain(body),
-        updated=_moment(given.get("updated_parsed")),
-        published=_moment(given.get("published_parsed")),
+        title=_plain_text(values.get("title_detail")),
+        text="" if link else _plain_text(body),
+        updated=_iso_timestamp(values.get("updated_parsed")),
+        published=_iso_timestamp(values.get("published_parsed")),
     )
 
 
@@ -91,20 +91,20 @@ def _link(entry: dict[str, Any], base: str) -> str | None:
     alternates = (link for link in entry.get("links", ()) if link.get("rel") == "alternate")
     pages_first = sorted(alternates, key=lambda link: "html" not in link.get("type", ""))
     urls = (web_url(link.get("href", ""), base) for link in pages_first)
-    # A guid stands in for the link only when it is a whole URL: "123" is no page.
+    # A guid replaces a missing link only if it is an absolute URL: "123" is not a page.
     return next(filter(None, urls), None) or web_url(entry.get("link", ""))
 
 
-def _plain(detail: Any) -> str:
-    text = detail["value"][:LONGEST_TEXT] if detail else ""
+def _plain_text(detail: Any) -> str:
+    text = detail["value"][:MAX_TEXT_CHARS] if detail else ""
     if text and "html" in detail["type"] and ("<" in text or "&" in text):
         tree = LexborHTMLParser(text)
         tree.strip_tags(["script", "style"])
         for block in tree.css("p, div, li, br, td"):
             block.insert_after(" ")
         text = tree.text()
-    return collapsed(text)
+    return clean_text(text)
 
 
-def _moment(parsed: tuple[int, ...] | None) -> str | None:
+def _iso_timestamp(parsed: tuple[int, ...] | None) -> str | None:
     return "{:04}-{:02}-{:02}T{:02}:{:02}:{:02}+00:00".format(*parsed) if parsed else None

@@ -11,17 +11,17 @@ from pydantic import Field
 
 from webarc_dagster.config.values import OneOrMany
 from webarc_dagster.sources.adapter import Adapter, Item, ListingError, Options, Web, key_for
-from webarc_dagster.sources.addresses import WebUrl, site_of
 from webarc_dagster.sources.follow_links import Bounds, canonical, links_of
+from webarc_dagster.sources.url_helpers import WebUrl, site_of
 from webarc_dagster.urls import redact
 
-# The page is gone or closed to us for good. Any other failure may pass.
-_LASTING_REASONS = (
+# With these, the page is gone or closed to us for good. Any other failure may be temporary.
+_PERMANENT_REASONS = (
     "not_found soft_404 login needs_js "
     "robots private_address host_denied scheme too_large too_many_redirects"
 )
-_LASTING = frozenset(_LASTING_REASONS.split())
-_NO_PAGE = re.compile(
+_PERMANENT = frozenset(_PERMANENT_REASONS.split())
+_NOT_HTML = re.compile(
     r"\.(?:pdf|txt|csv|json|zip|t?gz|bz2|xz|epub|docx?|xlsx?|pptx?|mp[34])$", re.I
 )
 _INDEX = re.compile(r"(?<=/)index\.html?$")
@@ -42,27 +42,27 @@ class FollowOptions(Options):
 
 class Follow(Adapter[FollowOptions]):
     def discover(self, web: Web) -> Iterator[Item]:
-        walk = _Crawl(web, self.options)
+        crawl = _Crawl(web, self.options)
         for start in self.options.starts:
-            yield from walk.pages_from(start)
+            yield from crawl.pages_from(start)
 
 
 @dataclass(frozen=True, slots=True)
-class _Read:
+class _PageLinks:
     url: str  # After redirects.
     links: list[str]
 
 
 class _Crawl:
-    """Starts share what has been read and listed, so that no page is either twice."""
+    """The starts share what has been fetched and listed, so that neither happens twice."""
 
     def __init__(self, web: Web, options: FollowOptions) -> None:
         self._web = web
-        # Pages that are not ours to list, each with its key if we know it.
-        self._known: dict[str, str | None] = dict.fromkeys(map(_identity, options.known))
-        self._known |= {_identity(start.url): start.parent for start in options.starts}
+        # Pages that this source must not list, each with its key if we know it.
+        self._known: dict[str, str | None] = dict.fromkeys(map(_page_id, options.known))
+        self._known |= {_page_id(start.url): start.parent for start in options.starts}
         self._listed: dict[str, Item] = {}
-        self._read: dict[str, _Read | ListingError] = {}
+        self._fetched: dict[str, _PageLinks | ListingError] = {}
 
     def pages_from(self, start: Start) -> Iterator[Item]:
         first = self._fetch(start.url)
@@ -75,26 +75,30 @@ class _Crawl:
                 "start from its new address to follow links there"
             )
             return
-        home = urlsplit(first.url)
-        bounds = Bounds(home.scheme, home.netloc, start.prefix or home.path.rpartition("/")[0])
-        seen = {_identity(start.url), _identity(first.url)}
+        start_parts = urlsplit(first.url)
+        bounds = Bounds(
+            start_parts.scheme,
+            start_parts.netloc,
+            start.prefix or start_parts.path.rpartition("/")[0],
+        )
+        seen = {_page_id(start.url), _page_id(first.url)}
         found: dict[str, str | None] = dict.fromkeys(first.links, start.parent)
-        room = start.max_pages
+        pages_left = start.max_pages
         for depth in range(1, start.depth + 1):
             level = []
-            # By URL, so that a reshuffled menu moves no page across the cap.
+            # Sorted by URL, so that a reordered menu does not change which pages fit the limit.
             for link in sorted(found):
-                if not (url := bounds.admit(link)) or (page := _identity(url)) in seen:
+                if not (url := bounds.admit(link)) or (page_id := _page_id(url)) in seen:
                     continue
-                seen.add(page)
-                if page in self._known:
-                    level.append((url, self._known[page] or start.parent))
+                seen.add(page_id)
+                if page_id in self._known:
+                    level.append((url, self._known[page_id] or start.parent))
                     continue
-                if page not in self._listed:
-                    self._listed[page] = Item(key_for(url), url, parent=found[link])
-                    yield self._listed[page]
-                level.append((url, f"{self._web.source}:{self._listed[page].key}"))
-                if not (room := room - 1):
+                if page_id not in self._listed:
+                    self._listed[page_id] = Item(key_for(url), url, parent=found[link])
+                    yield self._listed[page_id]
+                level.append((url, f"{self._web.source}:{self._listed[page_id].key}"))
+                if not (pages_left := pages_left - 1):
                     return
             if depth < start.depth:
                 found = {}
@@ -103,28 +107,30 @@ class _Crawl:
                         found.setdefault(link, key)  # The first page with a link is its parent.
 
     def _links(self, url: str, bounds: Bounds) -> list[str]:
-        if _NO_PAGE.search(urlsplit(url).path):
+        if _NOT_HTML.search(urlsplit(url).path):
             return []
-        read = self._fetch(url)
-        if isinstance(read, _Read):
-            return read.links if bounds.admit(read.url) else []
-        if read.reason not in _LASTING:
-            self._web.report(f"the links of {redact(url)} are unknown: {read}")
+        result = self._fetch(url)
+        if isinstance(result, _PageLinks):
+            return result.links if bounds.admit(result.url) else []
+        if result.reason not in _PERMANENT:
+            self._web.report(f"the links of {redact(url)} are unknown: {result}")
         return []
 
-    def _fetch(self, url: str) -> _Read | ListingError:
-        page = _identity(url)
-        if page not in self._read:
-            item = self._listed.get(page)
+    def _fetch(self, url: str) -> _PageLinks | ListingError:
+        page_id = _page_id(url)
+        if page_id not in self._fetched:
+            item = self._listed.get(page_id)
             try:
                 document = self._web.visit(item) if item else self._web.get(url)
-                self._read[page] = _Read(canonical(document.url) or url, links_of(document))
+                self._fetched[page_id] = _PageLinks(
+                    canonical(document.url) or url, links_of(document)
+                )
             except ListingError as error:
-                self._read[page] = error
-        return self._read[page]
+                self._fetched[page_id] = error
+        return self._fetched[page_id]
 
 
 @lru_cache(maxsize=16_384)
-def _identity(url: str) -> str:
+def _page_id(url: str) -> str:
     """The same for either scheme, any session id, and a folder and its index.html."""
     return redact(_INDEX.sub("", canonical(url) or url)).partition("://")[2]

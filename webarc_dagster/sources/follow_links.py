@@ -6,7 +6,7 @@ from functools import lru_cache
 from urllib.parse import unquote, urljoin, urlsplit
 
 from webarc_dagster.sources.adapter import Document
-from webarc_dagster.sources.addresses import base_of, web_url
+from webarc_dagster.sources.url_helpers import base_url_of, web_url
 
 _ASSET = re.compile(
     r"\.(?:css|m?js|map|png|jpe?g|gif|svgz?|webp|avif|bmp|tiff?|ico|woff2?|[ot]tf|eot)$", re.I
@@ -34,7 +34,7 @@ class Bounds:
 
 
 def canonical(url: str) -> str | None:
-    """As the door would send it: no fragment, dot segment or credentials."""
+    """The URL as the HTTP client would send it: no fragment, dot segment or credentials."""
     from webarc_dagster.net.errors import FetchError
     from webarc_dagster.net.location import parse_location
 
@@ -52,13 +52,13 @@ def links_of(page: Document) -> list[str]:
             return []
     anchors = page.html.css('a[href]:not([rel~="nofollow" i]), area[href]:not([rel~="nofollow" i])')
     hrefs = {(anchor.attributes.get("href") or "").partition("#")[0] for anchor in anchors}
-    base = base_of(page)
+    base = base_url_of(page)
     folder = urljoin(base, ".")
-    urls = {_followed(href, folder if _HAS_PATH.match(href) else base) for href in hrefs}
+    urls = {_resolve_link(href, folder if _HAS_PATH.match(href) else base) for href in hrefs}
     return sorted(filter(None, urls))
 
 
 @lru_cache(maxsize=16_384)  # The pages of a folder repeat one menu.
-def _followed(href: str, base: str) -> str | None:
+def _resolve_link(href: str, base: str) -> str | None:
     url = (absolute := web_url(href, base)) and canonical(absolute)
     return url if url and not _ASSET.search(urlsplit(url).path) else None

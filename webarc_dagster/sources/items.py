@@ -9,37 +9,38 @@ from webarc_dagster.model import LISTING_PAGES, Target
 from webarc_dagster.sources.adapter import Item, ListingError
 from webarc_dagster.urls import redact
 
-_LONGEST_KEY = 200
-_LONGEST_TITLE = 500
-_LARGEST_FIELDS = 100_000
-# Controls would break a line of the working state; `...` and `|` mean something to Dagster.
-_UNFIT_IN_KEY = re.compile(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff|]|\.\.\.|^\s|\s$")
+_MAX_KEY_CHARS = 200
+_MAX_TITLE_CHARS = 500
+_MAX_FIELDS_BYTES = 100_000
+# Control characters would break a line of the working state. `...` and `|` mean something to
+# Dagster.
+_INVALID_IN_KEY = re.compile(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff|]|\.\.\.|^\s|\s$")
 
 
 def target_of(source: str, item: Item, listed_at: str) -> Target:
-    """`listed_at` is the URL of the listing page, which stands in for a record's own."""
+    """`listed_at` is the URL of the listing page, which is used for a record that has none."""
     key = item.key
     if not all(isinstance(it, str) for it in (key, item.title, item.path, item.url or "")):
         raise ListingError(f"the key, URL, title and path of the item {key!r} must be strings")
     if (
-        not 0 < len(key) <= _LONGEST_KEY
-        or _UNFIT_IN_KEY.search(key)
+        not 0 < len(key) <= _MAX_KEY_CHARS
+        or _INVALID_IN_KEY.search(key)
         or key.startswith(LISTING_PAGES)
     ):
         raise ListingError(
-            f"the key {key[:_LONGEST_KEY]!r} is unfit: it needs 1 to {_LONGEST_KEY} characters, "
-            "and no control character, `|` or `...`"
+            f"the key {key[:_MAX_KEY_CHARS]!r} is unfit: it needs 1 to {_MAX_KEY_CHARS} "
+            "characters, and no control character, `|` or `...`"
         )
     try:
         fields = json.dumps(dict(item.fields), allow_nan=False, ensure_ascii=False).encode()
     except (TypeError, ValueError) as error:
         raise ListingError(f"the fields of {key} are not JSON values: {error}") from None
-    if len(fields) > _LARGEST_FIELDS:
-        raise ListingError(f"the fields of {key} are over {_LARGEST_FIELDS:,} bytes")
+    if len(fields) > _MAX_FIELDS_BYTES:
+        raise ListingError(f"the fields of {key} are over {_MAX_FIELDS_BYTES:,} bytes")
     return Target(
         key=f"{source}:{key}",
         url=item.url or item.listed_at or listed_at,
-        title=redact(" ".join(item.title.split())[:_LONGEST_TITLE]),
+        title=redact(" ".join(item.title.split())[:_MAX_TITLE_CHARS]),
         path=item.path,
         fields={name: _without_secrets(value) for name, value in json.loads(fields).items()},
         recheck_after=item.recheck_after,
@@ -68,4 +69,4 @@ def _latest_instant(modified: str | None) -> str | None:
     try:
         return parse_moment(modified, end=True)
     except UsageError:
-        return "9999"  # A date that cannot be read must not vouch for an old copy.
+        return "9999"  # An unreadable date must not make an old copy look current.

@@ -10,7 +10,7 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode
 from webarc_dagster.config.values import Selector, check_selector
 from webarc_dagster.model import FieldRule
 from webarc_dagster.parsers.fields.css import css_value
-from webarc_dagster.parsers.fields.rule import UnusableRule, collapsed, css_of
+from webarc_dagster.parsers.fields.rule import UnusableRule, clean_text, selector_and_attribute
 from webarc_dagster.parsers.links import stable_link
 from webarc_dagster.sources.adapter import (
     Adapter,
@@ -21,31 +21,32 @@ from webarc_dagster.sources.adapter import (
     Web,
     key_for,
 )
-from webarc_dagster.sources.addresses import WebUrls, base_of, key_from, web_url
 from webarc_dagster.sources.twins import told_apart
+from webarc_dagster.sources.url_helpers import WebUrls, base_url_of, key_from, web_url
 from webarc_dagster.urls import redact
 
-MOST_ROWS = 200_000
-DEEPEST = 512  # Rows inside rows are each read whole, so depth multiplies the work.
-_LONGEST_TITLE = 300
+MAX_ROWS = 200_000
+MAX_DEPTH = 512  # Rows inside rows are each read whole, so depth multiplies the work.
+_MAX_TITLE_CHARS = 300
 
 
-def _checked(place: str) -> str:
-    check_selector(css_of(FieldRule("", at=place))[0])
-    return place
+def _validate_selector(value_selector: str) -> str:
+    check_selector(selector_and_attribute(FieldRule("", at=value_selector))[0])
+    return value_selector
 
 
-Place = Annotated[str, AfterValidator(_checked)]  # A selector, or selector@attribute.
+# A selector, or selector@attribute.
+ValueSelector = Annotated[str, AfterValidator(_validate_selector)]
 
 
 class ListingOptions(Options):
     url: WebUrls
     rows: Selector
-    link: Place = "a[href]"
-    key: Place | None = None
-    title: Place | None = None
-    fields: dict[str, Place] = Field(default_factory=dict)
-    next: Place | None = None
+    link: ValueSelector = "a[href]"
+    key: ValueSelector | None = None
+    title: ValueSelector | None = None
+    fields: dict[str, ValueSelector] = Field(default_factory=dict)
+    next: ValueSelector | None = None
     max_pages: Annotated[int, Field(ge=1, le=10_000)] = 100
 
 
@@ -55,13 +56,13 @@ class CssListing(Adapter[ListingOptions]):
         yield from told_apart(self._items(web), web.earlier)
 
     def _items(self, web: Web) -> Iterator[Item]:
-        room = MOST_ROWS
+        rows_left = MAX_ROWS
         for url in dict.fromkeys(self.options.url):
             try:
                 for items in self._pages(url, web):
-                    yield from items[:room]
-                    if (room := room - len(items)) < 0:
-                        web.report(f"the listing has more than the limit of {MOST_ROWS:,} rows")
+                    yield from items[:rows_left]
+                    if (rows_left := rows_left - len(items)) < 0:
+                        web.report(f"the listing has more than the limit of {MAX_ROWS:,} rows")
                         return
             except ListingError as error:
                 web.report(str(error))
@@ -74,15 +75,15 @@ class CssListing(Adapter[ListingOptions]):
             yield self._rows(page, web)
             if not self.options.next or not page.html.root:
                 return
-            _, following = _link(page.html.root, self.options.next, base_of(page))
-            if not following or (url := following.partition("#")[0]) in seen:
+            _, next_url = _link(page.html.root, self.options.next, base_url_of(page))
+            if not next_url or (url := next_url.partition("#")[0]) in seen:
                 return
         web.report(f"{redact(first)} goes on beyond max_pages = {self.options.max_pages}; raise it")
 
     def _rows(self, page: Document, web: Web) -> list[Item]:
         if _is_too_deep(page.html):
-            raise ListingError(f"{redact(page.url)} nests deeper than the limit of {DEEPEST}")
-        base, items, faults = base_of(page), [], set()
+            raise ListingError(f"{redact(page.url)} nests deeper than the limit of {MAX_DEPTH}")
+        base, items, problems = base_url_of(page), [], set()
         # A selector list gives an element once for each part that it matches.
         matches = {row.mem_id: row for row in page.html.css(self.options.rows)}
         has_key = not self.options.key
@@ -92,9 +93,9 @@ class CssListing(Adapter[ListingOptions]):
                 if item := self._item(row, base, page.url):
                     items.append(item)
             except UnusableRule as error:
-                faults.add(f"a selector in a row of {redact(page.url)} {error}")
-        for fault in sorted(faults):
-            web.report(fault)
+                problems.add(f"a selector in a row of {redact(page.url)} {error}")
+        for problem in sorted(problems):
+            web.report(problem)
         if not items:
             raise ListingError(
                 f"{redact(page.url)} has no row that matches {self.options.rows!r}; "
@@ -110,8 +111,10 @@ class CssListing(Adapter[ListingOptions]):
     def _item(self, row: LexborNode, base: str, listed_at: str) -> Item | None:
         anchor, url = _link(row, self.options.link, base)
         name, title = _value(row, self.options.key, base), _value(row, self.options.title, base)
-        fields = {field: _value(row, at, base) for field, at in self.options.fields.items()}
-        # The first cell rather than the whole row, whose status would move a record's key.
+        fields = {
+            field: _value(row, selector, base) for field, selector in self.options.fields.items()
+        }
+        # The first cell rather than the whole row, whose status would change a record's key.
         title = title or (anchor and _text(anchor)) or name or _value(row, "td, th", base)
         title = title or _text(row)
         if name:
@@ -122,12 +125,12 @@ class CssListing(Adapter[ListingOptions]):
             key = key_from(title)
         else:
             return None
-        return Item(key, url, title[:_LONGEST_TITLE], fields, listed_at=listed_at)
+        return Item(key, url, title[:_MAX_TITLE_CHARS], fields, listed_at=listed_at)
 
 
 def _is_too_deep(tree: LexborHTMLParser) -> bool:
     level = [tree.root] if tree.root else []
-    for _ in range(DEEPEST):
+    for _ in range(MAX_DEPTH):
         level = [child for node in level for child in node.iter()]
     return bool(level)
 
@@ -139,9 +142,11 @@ def _is_header(row: LexborNode) -> bool:
     return in_head or all(cell.tag != "td" for cell in row.iter())
 
 
-def _link(within: LexborNode, place: str, base: str) -> tuple[LexborNode | None, str | None]:
+def _link(
+    within: LexborNode, value_selector: str, base: str
+) -> tuple[LexborNode | None, str | None]:
     """The first element that leads to a page, and its URL, unredacted so that it works."""
-    selector, attribute = css_of(FieldRule("", at=place))
+    selector, attribute = selector_and_attribute(FieldRule("", at=value_selector))
     for match in within.css(selector):
         # A selector may name the cell or list item around the link.
         for node in [match] if attribute or "href" in match.attributes else match.css("a[href]"):
@@ -151,13 +156,13 @@ def _link(within: LexborNode, place: str, base: str) -> tuple[LexborNode | None,
     return None, None
 
 
-def _value(row: LexborNode, place: str | None, base: str) -> str | None:
-    if not place:
+def _value(row: LexborNode, value_selector: str | None, base: str) -> str | None:
+    if not value_selector:
         return None
-    # A row answers to `css` as a page does.
-    value = css_value(cast(LexborHTMLParser, row), FieldRule("", at=place), set(), base)
+    # A row has the same `css` method as a page.
+    value = css_value(cast(LexborHTMLParser, row), FieldRule("", at=value_selector), set(), base)
     return cast(str | None, value)
 
 
 def _text(node: LexborNode) -> str:
-    return collapsed(node.text())
+    return clean_text(node.text())

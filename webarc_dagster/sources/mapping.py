@@ -12,7 +12,7 @@ from webarc_dagster.model import Listing, Target
 
 MAX_SLUG_BYTES = 60
 
-_SPACE_FOR_MARKS = bytes(code if chr(code).isalnum() else 32 for code in range(256))
+_PUNCTUATION_TO_SPACE = bytes(code if chr(code).isalnum() else 32 for code in range(256))
 _LATIN_ACCENT = re.compile(r"(?<=[a-z])[\u0300-\u036f]+|’")
 
 
@@ -24,7 +24,8 @@ def list_targets(
 ) -> Listing:
     """List the mapping. `known` gives the redacted URL of every web key ever seen.
 
-    Even a lone URL needs them, if it may hold a sub-key from a time when it had neighbours.
+    Even an entry with one URL needs them, because the URL may have a sub-key from a time when the
+    entry had several.
     """
     mapping = read_mapping(root, settings)
     needs_known = any(len(it.urls) > 1 for it in mapping.entries) or had_sub_keys()
@@ -44,7 +45,7 @@ def _path(key: str, label: str) -> str:
 def _words(label: str) -> list[str]:
     """Latin letters lose their accents. Other scripts are kept, with the marks they need."""
     if label.isascii():
-        return label.encode().translate(_SPACE_FOR_MARKS).decode().split()
+        return label.encode().translate(_PUNCTUATION_TO_SPACE).decode().split()
     label = _LATIN_ACCENT.sub("", unicodedata.normalize("NFKD", label).casefold())
     label = unicodedata.normalize("NFC", label.replace("\ufe0f", ""))
     return "".join(it if unicodedata.category(it)[0] in "LMN" else " " for it in label).split()

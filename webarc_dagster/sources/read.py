@@ -1,10 +1,10 @@
-"""The `read` source: pages that were saved on demand, and are never asked for again unbidden."""
+"""The `read` source: pages that were saved on demand, and are fetched again only on request."""
 
 from webarc_dagster.model import READ, Rules, Target
 from webarc_dagster.sources.adapter import key_for
 from webarc_dagster.urls import redact
 
-_FOR_EVER = 1000 * 365 * 86400
+_FOREVER_SECONDS = 1000 * 365 * 86400
 
 
 def read_target(url: str, selector: str | None, key: str | None = None) -> Target:
@@ -12,4 +12,4 @@ def read_target(url: str, selector: str | None, key: str | None = None) -> Targe
     address = redact(url).partition("#")[0]
     named = f"{address} {selector.replace('#', 'id ')}" if selector else address
     key = key or f"{READ}:{key_for(named)}"
-    return Target(key, url, address, rules=Rules(selector), recheck_after=_FOR_EVER)
+    return Target(key, url, address, rules=Rules(selector), recheck_after=_FOREVER_SECONDS)

@@ -26,17 +26,19 @@ BUILT_IN = {
 
 
 def load_adapter(root: Path, source: SourceSettings) -> Adapter[Any]:
-    place = f"source.{source.name}"
-    kind = _find(root, source.adapter, f"{CONFIG_FILE}: {place}.adapter")
+    config_key = f"source.{source.name}"
+    adapter_class = _find(root, source.adapter, f"{CONFIG_FILE}: {config_key}.adapter")
     try:
-        options = _options_type(kind).model_validate(source.options, context={"root": root})
+        options = _options_type(adapter_class).model_validate(
+            source.options, context={"root": root}
+        )
     except ValidationError as error:
-        fault = explain(error.errors()[0], source.options, within=f"{place}.options")
-        raise ConfigError(fault) from None
-    return kind(options, root)
+        message = explain(error.errors()[0], source.options, within=f"{config_key}.options")
+        raise ConfigError(message) from None
+    return adapter_class(options, root)
 
 
-def _find(root: Path, name: str, place: str) -> type[Adapter[Any]]:
+def _find(root: Path, name: str, config_key: str) -> type[Adapter[Any]]:
     short = name.rpartition("/")[2]  # A built-in may be named by its folder, as my/parliament_my.
     if short in BUILT_IN:
         name = f"{__package__}.{BUILT_IN[short]}"
@@ -44,23 +46,32 @@ def _find(root: Path, name: str, place: str) -> type[Adapter[Any]]:
         installed = {point.name: point.value for point in entry_points(group=ENTRY_POINTS)}
         if name not in installed:
             known = ", ".join(sorted({*BUILT_IN, *installed}))
-            raise ConfigError(f'{place}: {name!r} is none of {known}, nor "package.module:Class"')
+            raise ConfigError(
+                f'{config_key}: {name!r} is none of {known}, nor "package.module:Class"'
+            )
         name = installed[name]
     elif str(root) not in sys.path:
         sys.path.append(str(root))  # Last, so that a project's files shadow no library.
     try:
-        kind = pkgutil.resolve_name(name)
+        adapter_class = pkgutil.resolve_name(name)
     except Exception as error:  # Importing runs the adapter's own code.
         raise ConfigError(
-            f"{place}: cannot load {name}: {type(error).__name__}: {error}"
+            f"{config_key}: cannot load {name}: {type(error).__name__}: {error}"
         ) from error
-    if not (isinstance(kind, type) and issubclass(kind, Adapter)) or kind.__abstractmethods__:
-        raise ConfigError(f"{place}: {name} is not an Adapter with a discover method")
-    return kind
+    if (
+        not (isinstance(adapter_class, type) and issubclass(adapter_class, Adapter))
+        or adapter_class.__abstractmethods__
+    ):
+        raise ConfigError(f"{config_key}: {name} is not an Adapter with a discover method")
+    return adapter_class
 
 
-def _options_type(kind: type[Adapter[Any]]) -> type[Options]:
+def _options_type(adapter_class: type[Adapter[Any]]) -> type[Options]:
     """The `X` of `Adapter[X]`."""
-    bases = (base for ancestor in kind.__mro__ for base in getattr(ancestor, "__orig_bases__", ()))
+    bases = (
+        base
+        for ancestor in adapter_class.__mro__
+        for base in getattr(ancestor, "__orig_bases__", ())
+    )
     named = (it for base in bases for it in get_args(base) if isinstance(it, type))
     return next((it for it in named if issubclass(it, Options)), Options)

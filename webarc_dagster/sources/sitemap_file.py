@@ -9,11 +9,11 @@ from io import BytesIO
 from xml.etree.ElementTree import Element
 
 from webarc_dagster.sources.adapter import Document, ListingError
-from webarc_dagster.sources.addresses import web_url
+from webarc_dagster.sources.url_helpers import web_url
 from webarc_dagster.sources.xml import parse_xml
 from webarc_dagster.urls import redact
 
-MOST_BYTES = 52_428_800  # The protocol's own limit.
+MAX_BYTES = 52_428_800  # The protocol's own limit.
 
 _MARKUP = re.compile(r"[\s\ufeff]*+<")
 
@@ -24,8 +24,8 @@ class SitemapFile:
     sitemaps: list[str] = field(default_factory=list)
 
 
-def read_sitemap(document: Document) -> SitemapFile:
-    document = _inflated(document)
+def read_sitemap(document: Document, max_bytes: int = MAX_BYTES) -> SitemapFile:
+    document = _decompress(document, max_bytes)
     if not _MARKUP.match(document.text):
         urls = [url for line in document.text.splitlines() if (url := web_url(line))]
         if not urls:
@@ -47,18 +47,18 @@ def sitemaps_in(robots: Document) -> list[str]:
     return [url for value in named if (url := web_url(value, robots.url))]
 
 
-def _inflated(document: Document) -> Document:
-    # By the bytes, since servers give a .gz every type, and some inflate it on the way.
+def _decompress(document: Document, max_bytes: int) -> Document:
+    # Check the bytes: servers give a .gz file any content type, and some decompress it first.
     if not document.body.startswith(b"\x1f\x8b"):
         return document
-    place = redact(document.url)
+    safe_url = redact(document.url)
     try:
         with gzip.open(BytesIO(document.body)) as file:
-            body = file.read(MOST_BYTES + 1)
+            body = file.read(max_bytes + 1)
     except (OSError, EOFError, zlib.error) as error:
-        raise ListingError(f"{place} is a broken gzip file: {error}") from None
-    if len(body) > MOST_BYTES:
-        raise ListingError(f"{place} inflates to more than the limit of {MOST_BYTES:,} bytes")
+        raise ListingError(f"{safe_url} is a broken gzip file: {error}") from None
+    if len(body) > max_bytes:
+        raise ListingError(f"{safe_url} inflates to more than the limit of {max_bytes:,} bytes")
     return Document(document.url, body)
 
 
@@ -71,11 +71,11 @@ def _entries(root: Element, name: str, base: str) -> dict[str, str | None]:
         namespace = entry.tag.removesuffix(name)
         values = {child.tag: child.text or "" for child in entry}
         if url := web_url(values.get(f"{namespace}loc", ""), base):
-            entries.setdefault(url, _moment(values.get(f"{namespace}lastmod", "").strip()))
+            entries.setdefault(url, _iso_timestamp(values.get(f"{namespace}lastmod", "").strip()))
     return entries
 
 
-def _moment(lastmod: str) -> str | None:
+def _iso_timestamp(lastmod: str) -> str | None:
     try:
         moment = datetime.fromisoformat(lastmod)
         if len(lastmod) <= len("2024-01-31"):

@@ -8,7 +8,7 @@ from webarc_dagster.sources.adapter import Document, Item, ListingError
 
 @dataclass
 class SavedWeb:
-    """Stands in for the door: `pages` maps each URL to its body."""
+    """A fake `Web` for tests: `pages` maps each URL to its body."""
 
     pages: Mapping[str, str | bytes]
     asked: list[str] = field(default_factory=list)

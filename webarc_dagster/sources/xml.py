@@ -1,4 +1,4 @@
-"""Reads XML that nobody vouches for."""
+"""Parses untrusted XML."""
 
 import re
 from xml.etree.ElementTree import Element, ParseError
@@ -6,10 +6,11 @@ from xml.etree.ElementTree import Element, ParseError
 from webarc_dagster.sources.adapter import Document, ListingError
 from webarc_dagster.urls import redact
 
-MOST_TAGS = 3_000_000
-_LONGEST_NAMESPACE = 500
+MAX_TAGS = 3_000_000
+_MAX_NAMESPACE_CHARS = 500
 
-# The text is already decoded: expat knows few encodings, and takes no declaration after a blank.
+# The text is already decoded. The declaration is removed because expat knows few encodings, and
+# rejects a declaration that follows white space.
 _DECLARATION = re.compile(r"\A[\s\ufeff]*+(?:<\?xml\s[^>]*+>)?")
 
 
@@ -18,9 +19,9 @@ def parse_xml(document: Document) -> Element:
     from defusedxml import DefusedXmlException
     from defusedxml.ElementTree import XMLParser
 
-    place = redact(document.url)
-    if document.text.count("<") > MOST_TAGS:
-        raise ListingError(f"{place} has more than the limit of {MOST_TAGS:,} XML tags")
+    safe_url = redact(document.url)
+    if document.text.count("<") > MAX_TAGS:
+        raise ListingError(f"{safe_url} has more than the limit of {MAX_TAGS:,} XML tags")
     parser = XMLParser()
     # Like an entity, each of these is written once and copied into every element.
     parser.parser.AttlistDeclHandler = _refuse_attribute_defaults
@@ -29,9 +30,9 @@ def parse_xml(document: Document) -> Element:
         parser.feed(_DECLARATION.sub("", document.text))
         root: Element = parser.close()
     except DefusedXmlException:
-        raise ListingError(f"{place} declares XML entities, which are never expanded") from None
+        raise ListingError(f"{safe_url} declares XML entities, which are never expanded") from None
     except (ParseError, ValueError) as error:
-        raise ListingError(f"{place} cannot be read as XML: {error}") from None
+        raise ListingError(f"{safe_url} cannot be read as XML: {error}") from None
     return root
 
 
@@ -43,5 +44,5 @@ def _refuse_attribute_defaults(
 
 
 def _refuse_long_namespace(prefix: str | None, name: str | None) -> None:
-    if len(name or "") > _LONGEST_NAMESPACE:
-        raise ValueError(f"a namespace is longer than {_LONGEST_NAMESPACE} characters")
+    if len(name or "") > _MAX_NAMESPACE_CHARS:
+        raise ValueError(f"a namespace is longer than {_MAX_NAMESPACE_CHARS} characters")

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from webarc_dagster.model import FieldRule
-from webarc_dagster.parsers.fields.rule import is_for_machines
+from webarc_dagster.parsers.fields.rule import is_machine_readable
 from webarc_dagster.parsers.numbers import Number, parse_number
 
 
@@ -67,7 +67,7 @@ def test_a_number_is_read_as_its_writer_meant_it(text, value, currency):
     ],
     ids=lambda text: text[:20],
 )
-def test_a_text_that_leaves_doubt_has_no_number(text):
+def test_an_ambiguous_text_has_no_number(text):
     assert parse_number(text) is None
 
 
@@ -85,11 +85,11 @@ def test_a_bare_machine_value_has_a_decimal_point_but_display_text_in_json_is_st
     assert parse_number("1.299", ",", machine=True) == Number(1299)
 
 
-def test_the_rule_tells_which_values_are_for_machines():
+def test_the_rule_tells_which_values_are_machine_readable():
     for place in ({"json_ld": "price"}, {"at": ".p@content"}, {"at": "meta[itemprop=price]"}):
-        assert is_for_machines(FieldRule("price", **place), "html")
-    assert is_for_machines(FieldRule("price", at="price"), "json")
-    assert not is_for_machines(FieldRule("price", at=".meta"), "html")
+        assert is_machine_readable(FieldRule("price", **place), "html")
+    assert is_machine_readable(FieldRule("price", at="price"), "json")
+    assert not is_machine_readable(FieldRule("price", at=".meta"), "html")
 
 
 @given(

@@ -1,4 +1,4 @@
-"""Runs an adapter, found as a project finds it, on saved pages."""
+"""Loads an adapter the way a project does, and runs it on saved pages."""
 
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -28,21 +28,22 @@ class ScriptedWeb(SavedWeb):
         return super().visit(item)
 
 
-def at(path):
+def site_url(path):
     return SITE + path if path.startswith("/") else path
 
 
-def saved(pages, redirects=(), failures=()):
+def saved_web(pages, redirects=(), failures=()):
     return ScriptedWeb(
-        {at(path): body for path, body in pages.items()},
-        redirects={at(old): at(new) for old, new in dict(redirects).items()},
-        failures={at(path): reason for path, reason in dict(failures).items()},
+        {site_url(path): body for path, body in pages.items()},
+        redirects={site_url(old): site_url(new) for old, new in dict(redirects).items()},
+        failures={site_url(path): reason for path, reason in dict(failures).items()},
     )
 
 
-def discover(adapter, web, root=Path(), **options):
+def discover(adapter, web, root=Path(), limits=None, **options):
+    """`limits` are keyword arguments for the adapter's `discover`."""
     source = SourceSettings(name="test", adapter=adapter, options=options)
-    return list(load_adapter(root, source).discover(web))
+    return list(load_adapter(root, source).discover(web, **(limits or {})))
 
 
 def paths(items):

@@ -2,8 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from webarc_dagster.sources import feed
-from webarc_dagster_tests.sources.saved import at, discover, paths, saved
+from webarc_dagster_tests.sources.saved import discover, paths, saved_web, site_url
 
 
 def rss(*items, version="2.0"):
@@ -17,7 +16,7 @@ def atom(*entries):
 
 
 def read(body):
-    return discover("feed", saved({"/feed": body}), url=at("/feed"))
+    return discover("feed", saved_web({"/feed": body}), url=site_url("/feed"))
 
 
 ITEM = "<title>Tea &amp; café</title><link>/a?x=1&amp;y=2</link>"
@@ -45,7 +44,7 @@ ITEM = "<title>Tea &amp; café</title><link>/a?x=1&amp;y=2</link>"
 )
 def test_every_dialect_gives_the_same_entry(body):
     (item,) = read(body)
-    assert (item.title, item.url) == ("Tea & café", at("/a?x=1&y=2"))
+    assert (item.title, item.url) == ("Tea & café", site_url("/a?x=1&y=2"))
 
 
 def test_an_id_keeps_the_key_when_the_link_moves():
@@ -58,14 +57,14 @@ def test_entries_that_differ_in_a_fragment_or_share_an_id_stay_apart():
     items = read(
         rss(
             *(f"<link>/log#{version}</link>" for version in "12"),
-            *(f"<guid>{at('/log#')}v{version}</guid>" for version in "12"),
+            *(f"<guid>{site_url('/log#')}v{version}</guid>" for version in "12"),
             *(f"<guid>same</guid><link>/{page}</link>" for page in "ab"),
         )
     )
     assert len({item.key for item in items}) == 6
 
 
-def test_a_restamped_feed_raises_no_change():
+def test_a_new_date_on_an_entry_is_not_a_change():
     before, after = (
         read(atom(f'<id>urn:a</id><link href="/a"/><updated>{day}T00:00:00Z</updated>'))[0]
         for day in ("2024-01-01", "2024-02-02")
@@ -84,8 +83,8 @@ def test_an_entry_with_no_link_is_a_record_of_its_text(link):
 def test_a_body_that_names_a_file_or_url_opens_neither(tmp_path, site):
     (tmp_path / "feed").write_text(rss(ITEM))
     for body in (str(tmp_path / "feed"), site.serve("/feed", rss(ITEM))):
-        web = saved({"/feed": body.encode()})
-        assert discover("feed", web, url=at("/feed")) == []
+        web = saved_web({"/feed": body.encode()})
+        assert discover("feed", web, url=site_url("/feed")) == []
         assert "not an RSS or Atom feed" in web.problems[0]
     assert not site.requests
 
@@ -97,17 +96,16 @@ def test_no_entity_is_expanded_or_fetched(site):
     assert not site.requests
 
 
-def test_feeds_share_an_entry_and_outlive_one_that_fails():
+def test_a_shared_entry_is_listed_once_and_a_failing_feed_stops_no_other():
     one, two = "<guid>1</guid><link>/a</link>", "<guid>2</guid><link>/{}</link>"
-    web = saved({"/x": rss(one, two.format("b")), "/y": rss(one, two.format("c"))})
-    items = discover("feed", web, url=[at("/missing"), at("/x"), at("/y")])
+    web = saved_web({"/x": rss(one, two.format("b")), "/y": rss(one, two.format("c"))})
+    items = discover("feed", web, url=[site_url("/missing"), site_url("/x"), site_url("/y")])
     assert (paths(items), len(web.problems)) == (["/a", "/b", "/c"], 1)
 
 
-def test_too_many_entries_are_reported(monkeypatch):
-    monkeypatch.setattr(feed, "MOST_ENTRIES", 1)
-    web = saved({"/feed": rss("<link>/a</link>", "<link>/b</link>")})
-    assert paths(discover("feed", web, url=at("/feed"))) == ["/a"]
+def test_too_many_entries_are_reported():
+    web = saved_web({"/feed": rss("<link>/a</link>", "<link>/b</link>")})
+    assert paths(discover("feed", web, limits={"max_entries": 1}, url=site_url("/feed"))) == ["/a"]
     assert "limit of 1" in web.problems[0]
 
 

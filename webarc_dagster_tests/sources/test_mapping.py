@@ -1,4 +1,4 @@
-"""The mapping as a source: keys that last, and paths that read well."""
+"""The mapping as a source: stable keys and readable paths."""
 
 from collections.abc import Mapping
 from pathlib import Path

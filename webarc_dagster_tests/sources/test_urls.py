@@ -1,18 +1,17 @@
 import pytest
 
-from webarc_dagster.sources import urls
 from webarc_dagster.sources.adapter import ListingError
-from webarc_dagster_tests.sources.saved import at, discover, paths, saved
+from webarc_dagster_tests.sources.saved import discover, paths, saved_web, site_url
 
-FILE = f"# Reading\n{at('/a#part')}\tIssue #12, café\n\n{at('/b')} # Later\n"
+FILE = f"# Reading\n{site_url('/a#part')}\tIssue #12, café\n\n{site_url('/b')} # Later\n"
 
 
 @pytest.fixture
 def read(tmp_path):
-    def read(text):
+    def read(text, **limits):
         (tmp_path / "urls.txt").write_bytes(text.encode() if isinstance(text, str) else text)
-        web = saved({})
-        return discover("urls", web, tmp_path, file="urls.txt"), web.problems
+        web = saved_web({})
+        return discover("urls", web, tmp_path, limits, file="urls.txt"), web.problems
 
     return read
 
@@ -29,7 +28,7 @@ def read(tmp_path):
         FILE.replace("# Later", "#later"),
         "Our sources\n\nURL\tLabel\n" + FILE,
         FILE.replace("Issue #12, café", '"Issue #12, café"'),
-        FILE + at("/a") + "\tAgain",
+        FILE + site_url("/a") + "\tAgain",
     ],
 )
 def test_a_file_reads_the_same_however_it_was_saved(read, text):
@@ -45,36 +44,35 @@ def test_a_file_reads_the_same_however_it_was_saved(read, text):
         "ftp://example.org/c",
         "https://",
         "https://example.org:x/",
-        f"Label\t{at('/c')}",
-        f"{at('/c')} {at('/d')}",
+        f"Label\t{site_url('/c')}",
+        f"{site_url('/c')} {site_url('/d')}",
     ],
 )
 def test_a_bad_line_is_reported_by_number_even_on_top_and_the_others_are_listed(read, line):
-    items, problems = read(f"{line}\n{at('/a')}\nstray words\n{at('/b')}")
+    items, problems = read(f"{line}\n{site_url('/a')}\nstray words\n{site_url('/b')}")
     assert paths(items) == ["/a", "/b"]
     assert [problem.partition(": ")[0] for problem in problems] == ["urls.txt:1", "urls.txt:3"]
 
 
 def test_an_unreadable_file_is_a_failed_listing(read, tmp_path):
     with pytest.raises(ListingError, match=r"no file urls\.txt"):
-        discover("urls", saved({}), tmp_path, file="urls.txt")
+        discover("urls", saved_web({}), tmp_path, file="urls.txt")
     with pytest.raises(ListingError, match=r"urls\.txt:2: .*UTF-8"):
         read(FILE.encode("latin-1"))
 
 
-def test_the_cap_and_a_flood_of_bad_lines_are_reported(read, monkeypatch):
+def test_too_many_urls_and_too_many_bad_lines_are_reported(read):
     assert read("a.example\n" * 25)[1][-1] == "urls.txt: 5 more lines cannot be read"
-    monkeypatch.setattr(urls, "MOST_URLS", 1)
-    assert read(FILE)[1] == ["urls.txt:4: more than the limit of 1 URLs"]
+    assert read(FILE, max_urls=1)[1] == ["urls.txt:4: more than the limit of 1 URLs"]
 
 
 @pytest.mark.parametrize("mark", ",;")
 def test_a_csv_file_is_refused_rather_than_read_as_wrong_urls(read, mark):
     with pytest.raises(ListingError, match=r"urls\.txt:1: this is CSV"):
-        read(f"URL{mark}Label\n{at('/a')}{mark}Tolls\n")
+        read(f"URL{mark}Label\n{site_url('/a')}{mark}Tolls\n")
 
 
-def test_the_case_of_a_host_makes_no_other_key(read):
+def test_the_case_of_a_host_does_not_change_the_key(read):
     (upper,), _ = read("HTTPS://EXAMPLE.ORG/a")
-    (lower,), _ = read(at("/a"))
+    (lower,), _ = read(site_url("/a"))
     assert upper.key == lower.key

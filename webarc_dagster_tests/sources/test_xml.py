@@ -22,7 +22,7 @@ def parsed(body):
         '\n<?xml version="1.0" encoding="ISO-8859-1"?><a>é</a>'.encode("latin-1"),
     ],
 )
-def test_blank_lines_marks_and_encodings_do_not_matter(body):
+def test_blank_lines_byte_order_marks_and_encodings_do_not_matter(body):
     assert parsed(body).text == "é"
 
 
@@ -41,7 +41,7 @@ def test_a_dtd_is_never_fetched(site):
         b'<a xmlns="' + b"n" * 501 + b'"><b/></a>',
     ],
 )
-def test_nothing_written_once_is_multiplied(body):
+def test_entities_attribute_defaults_and_long_namespaces_are_refused(body):
     with pytest.raises(ListingError):
         parsed(body)
 

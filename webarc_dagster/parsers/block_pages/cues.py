@@ -3,24 +3,24 @@
 from webarc_dagster.parsers.block_pages.phrases import SIGN_IN
 
 # Words of a text that discusses an error and so is not one.
-ABOUT = (
+DISCUSSION = (
     r"\b(?:how (?:to|do|can)|what (?:is|are|does)|fix(?:e[sd]|ing)?|understanding|troubleshoot\w*"
     r"|explained|guide|tutorial|handling|customi[sz]\w+|indicates?|means|status codes?|returns?"
     r"|raise[sd]|throws?|thrown|responds? with|for example|resolved|(?:when|if) (?:an?|the|i) "
     r"|bedeutet|beheben|signifie|corriger|significa|solucionar|означает|исправить)\b|如何|怎么"
     r"|解决|とは|対処|해결"
 )
-# What follows a phrase that is only being spoken of: "a page not found message".
-SPOKEN_OF = r"^\w* (?:after|messages?|errors|gets?|appears?|means?)\b"
+# What follows a phrase that is only mentioned: "a page not found message".
+MENTION_SUFFIX = r"^\w* (?:after|messages?|errors|gets?|appears?|means?)\b"
 # A page that needs scripts for only these is readable without them.
-FEATURE = (
+OPTIONAL_FEATURE = (
     r"\b(?:comments|(?:hyper)?links|search|maps?|videos?|menus?|some (?:features|functions))\b"
 )
 INTERJECTION = (
     r"\b(?:w?h?o+p+s+|o?u+p+s+|uh[ -]oh|oh no|hoppla|hmm+|(?:we(?:'re| are) )?sorry|please|bitte"
     r"|maaf|упс)\b"
 )
-WAITING = (
+LOADING = (
     r"(?:please wait\W*)?(?:loading|initiali[sz]ing|redirecting|you are being redirected"
     r"|please wait|wird geladen|laden|chargement|cargando|carregando|caricamento|memuat(?:kan)?"
     r"|загрузка|(?:正在)?加载中?|読み込み中|로딩 ?중)(?: [\w ]{0,20})?\W*"
@@ -37,8 +37,8 @@ ACCEPT = (
     r"|aceit|accett|akkoord|akceptuj|zgadzam|godkann|terima|setuju|принять|принима|соглас)|同意"
     r"|接受|동의"
 )
-# Narrower than ABOUT, since error pages too say "we are working to fix it".
-EXPLAINS = (
+# Narrower than DISCUSSION, since error pages too say "we are working to fix it".
+EXPLANATION = (
     r"\b(?:(?:status|response) code (?:\w+ )?(?:indicates|means|is|tells|that)|(?:error|404"
     r"|response|code|status) (?:means|indicates|tells)|is an? (?:\w+ ){0,3}(?:status|response|test"
     r"|technique)|stands for|(?:raised|returned|thrown|sent|occurs|happens) (?:when|if)"
@@ -46,7 +46,7 @@ EXPLAINS = (
     r"|steps to reproduce|posted (?:by|on))\b"
 )
 # The small print of a sign-in form or of a request for JavaScript.
-ADVICE = (
+SMALL_PRINT = (
     r"subscri|abonn|member|join to|our terms"
     rf"|{SIGN_IN}|passw|e-?mail|user ?name|account|remember me|sign up|browser|navigat|navegador"
     r"|reload|refresh"
@@ -57,14 +57,15 @@ POLICY = (
     r"policy|notice|statement|richtlinie|erklarung|politi[qck]|beleid|dasar|kebijakan|политика"
     r"|政策|ポリシー|방침"
 )
-# Labels that are also ordinary titles, and words of which a fault under one has at least one.
-EVERYDAY = r"^(?:forbidden|just a moment|one moment|one more step|security check|offline)\b"
-TROUBLE = (
+# Labels that are also ordinary titles. A real error page with such a title also has one of the
+# words in ERROR_CONTEXT.
+AMBIGUOUS_LABEL = r"^(?:forbidden|just a moment|one moment|one more step|security check|offline)\b"
+ERROR_CONTEXT = (
     r"\b(?:you|we|please|page|(?:web)?site|server|request|access|browser|connection|error|ip|id"
     r"|ref(?:erence)?|verif\w+|check\w*|wait|try|nginx|apache|code)\b"
 )
 # Headings under which an outage is news, and lines whose subject is not the page itself.
-BULLETIN = r"status|incident|changelog|release|news|notice|announcement|\bfaq\b"
+NEWS_HEADING = r"status|incident|changelog|release|news|notice|announcement|\bfaq\b"
 THIRD_PARTY = (
     r"^this (?:product|item)|^there are no "
     r"|^the (?!\w* ?(?:page|(?:web)?site|server|service|system|request|link|file|url|resource"

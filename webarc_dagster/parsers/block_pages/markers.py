@@ -19,14 +19,16 @@ _VENDORS = {
     "Fastly": (b"/_fs-ch-",),
     "a captcha": (b"g-recaptcha", b"h-captcha", b"cf-turnstile", b"geetest", b"/validateCaptcha"),
 }
-_REACH = 60_000  # Challenges are small, and searching a large page for every mark is slow.
+# Challenges are small, and searching a large page for every marker is slow.
+_MAX_SEARCH_BYTES = 60_000
 
 
-def forwards(tree: LexborHTMLParser) -> bool:
+def has_meta_refresh(tree: LexborHTMLParser) -> bool:
     return tree.css_first('head > meta[http-equiv="refresh" i][content*="url" i]') is not None
 
 
-def vendor(body: bytes) -> str | None:
-    """The bot defence whose code the page carries."""
-    body = body[:_REACH]
-    return next((name for name, marks in _VENDORS.items() if any(m in body for m in marks)), None)
+def bot_defence_vendor(body: bytes) -> str | None:
+    """The vendor of the bot defence whose code is in the page."""
+    body = body[:_MAX_SEARCH_BYTES]
+    found = (name for name, markers in _VENDORS.items() if any(it in body for it in markers))
+    return next(found, None)

@@ -1,160 +1,200 @@
-"""Pages that say in words that they are an error or a wall, and offer little else."""
+"""Finds pages that say in words that they are an error or a block page, and have little else."""
 
 from webarc_dagster.parsers.block_pages import cues
 from webarc_dagster.parsers.block_pages.outline import PageContent, TextLine
 from webarc_dagster.parsers.block_pages.wording import (
-    announced,
-    fold,
+    heading_reason,
+    line_reason,
     mentions,
-    stated,
+    normalize,
     subject_of,
-    weight,
+    weighted_length,
 )
 
 # How much other prose a page may have and still be a fault, by the strength of the evidence.
-BESIDE_A_HINT = 80
-BESIDE_A_LINE = 250
-BESIDE_A_HEADLINE = 600
-BESIDE_AGREEMENT = 2500
+MAX_PROSE_WITH_HINT = 80
+MAX_PROSE_WITH_LINE = 250
+MAX_PROSE_WITH_HEADING = 600
+MAX_PROSE_WHEN_CONFIRMED = 2500
 
 
-def notice(page: PageContent, title: str, defended: bool) -> tuple[str, str] | None:
-    """A reason and the words that give it. `defended` says that bot defence code is present."""
-    lines = page.said
-    titled = announced(title, beside_site_name=True)
+def find_notice(page: PageContent, title: str, has_bot_defence: bool) -> tuple[str, str] | None:
+    """The failure reason and the text that shows it, or None if the page is not such a notice."""
+    lines = page.prose_lines
+    title_reason = heading_reason(title, beside_site_name=True)
     leading = leading_lines(lines)
-    named = {line: reason for line in leading if (reason := _named(line, lines))}
-    said = {line: reason for line in lines[:30] if (reason := named.get(line) or stated(line.text))}
-    if not (said or titled) or any(mentions(cues.EXPLAINS, line.text) for line in lines[:6]):
+    leading_reasons = {
+        line: reason for line in leading if (reason := _leading_line_reason(line, lines))
+    }
+    line_reasons = {
+        line: reason
+        for line in lines[:30]
+        if (reason := leading_reasons.get(line) or line_reason(line.text))
+    }
+    if not (line_reasons or title_reason) or any(
+        mentions(cues.EXPLANATION, line.text) for line in lines[:6]
+    ):
         return None
-    reason = _most_particular([*named.values(), titled, *said.values()])
-    if page.code and (reason != "error_page" or not said):
+    reason = _most_specific([*leading_reasons.values(), title_reason, *line_reasons.values()])
+    if page.has_code and (reason != "error_page" or not line_reasons):
         return None
-    others = [line for line in lines if line not in said and not line.teaser]
-    subject = [line for line in leading if line.heading and line not in said]
-    own_subject = [line for line in subject if not _is_filler(line, title)]
+    others = [line for line in lines if line not in line_reasons and not line.is_teaser]
+    headings = [line for line in leading if line.is_heading and line not in line_reasons]
+    topic_headings = [line for line in headings if not _is_filler(line, title)]
 
     if reason in ("login", "needs_js"):
-        others = [line for line in others if line not in subject and not is_small_print(line)]
-        allowed = _beside_a_wall(reason, page, said, bool(titled), named, bool(own_subject))
-    elif _corroborated(reason, title if titled else None, named, said, defended):
-        allowed = BESIDE_AGREEMENT
-    elif named or (titled and said):
-        plain = titled or len(said) > 1 or any(stated(line.text) for line in named)
-        allowed = BESIDE_A_HEADLINE if plain else BESIDE_A_LINE
-        if not titled and _follows_content(next(iter(named)), lines):
-            allowed = BESIDE_A_HINT
-    elif titled:
-        allowed = BESIDE_A_LINE  # Scripts often correct a title later.
+        others = [line for line in others if line not in headings and not is_small_print(line)]
+        max_prose = _max_prose_for_login_or_js(
+            reason, page, line_reasons, bool(title_reason), leading_reasons, bool(topic_headings)
+        )
+    elif _is_confirmed(
+        reason, title if title_reason else None, leading_reasons, line_reasons, has_bot_defence
+    ):
+        max_prose = MAX_PROSE_WHEN_CONFIRMED
+    elif leading_reasons or (title_reason and line_reasons):
+        is_explicit = (
+            title_reason
+            or len(line_reasons) > 1
+            or any(line_reason(line.text) for line in leading_reasons)
+        )
+        max_prose = MAX_PROSE_WITH_HEADING if is_explicit else MAX_PROSE_WITH_LINE
+        if not title_reason and _follows_content(next(iter(leading_reasons)), lines):
+            max_prose = MAX_PROSE_WITH_HINT
+    elif title_reason:
+        max_prose = MAX_PROSE_WITH_LINE  # Scripts often correct a title later.
     else:
         # Under a heading of its own, the line must come first to be what the page is about.
-        under = lines[lines.index(subject[0]) :] if subject else []
-        first = next(line for line in (*under, *lines) if line not in subject)
-        allowed = (
-            BESIDE_A_LINE
-            if first in said or lines[0] in said
+        from_heading = lines[lines.index(headings[0]) :] if headings else []
+        first = next(line for line in (*from_heading, *lines) if line not in headings)
+        max_prose = (
+            MAX_PROSE_WITH_LINE
+            if first in line_reasons or lines[0] in line_reasons
             else -1
-            if own_subject
-            else BESIDE_A_HINT
+            if topic_headings
+            else MAX_PROSE_WITH_HINT
         )
-    if not (titled or named) and own_subject and _reports(own_subject[0], next(iter(said)), title):
+    if (
+        not (title_reason or leading_reasons)
+        and topic_headings
+        and _is_news(topic_headings[0], next(iter(line_reasons)), title)
+    ):
         return None
-    if not defended and _only_named_like_a_fault(list(said), others):
+    if not has_bot_defence and _is_ordinary_title(list(line_reasons), others):
         return None
-    if sum(weight(line.text) for line in others) > allowed:
+    if sum(weighted_length(line.text) for line in others) > max_prose:
         return None
-    return reason, next((line.text for line in said if said[line] == reason), title)
+    return reason, next((line.text for line in line_reasons if line_reasons[line] == reason), title)
 
 
 def leading_lines(lines: list[TextLine]) -> list[TextLine]:
     """The first line, and the first headings of the highest rank."""
-    headings = [line for line in lines if line.heading]
-    chief = [line for line in headings if line.tag == "h1"][:1] + headings[:2]
-    return [line for line in lines[:30] if line is lines[0] or line in chief]
+    headings = [line for line in lines if line.is_heading]
+    top_headings = [line for line in headings if line.tag == "h1"][:1] + headings[:2]
+    return [line for line in lines[:30] if line is lines[0] or line in top_headings]
 
 
 def _is_filler(line: TextLine, title: str) -> bool:
     """Whether a heading is only "Oops!" or the name of the site."""
-    host = " " not in line.text and "." in line.text.strip(".")
-    return host or mentions(cues.INTERJECTION, line.text) or title.endswith(f" {line.text}")
+    is_host_name = " " not in line.text and "." in line.text.strip(".")
+    return is_host_name or mentions(cues.INTERJECTION, line.text) or title.endswith(f" {line.text}")
 
 
 def is_small_print(line: TextLine) -> bool:
-    return (line.in_form and len(line.text) < 40) or mentions(cues.ADVICE, line.text)
+    return (line.in_form and len(line.text) < 40) or mentions(cues.SMALL_PRINT, line.text)
 
 
-def _named(line: TextLine, lines: list[TextLine]) -> str | None:
-    if line.heading:
+def _leading_line_reason(line: TextLine, lines: list[TextLine]) -> str | None:
+    if line.is_heading:
         # Under the h1 of something else, "Log in" or "Errors" names a box or a section.
-        section = line.tag != "h1" and any(other.tag == "h1" for other in lines)
-        reason = announced(line.text)
-        return None if section and reason != "soft_404" and not stated(line.text) else reason
+        is_section = line.tag != "h1" and any(other.tag == "h1" for other in lines)
+        reason = heading_reason(line.text)
+        return (
+            None if is_section and reason != "soft_404" and not line_reason(line.text) else reason
+        )
     if line.text.isdigit():
-        return "soft_404" if line.text == "404" and any(it.heading for it in lines[1:2]) else None
-    return None if stated(line.text) else announced(line.text)
+        return (
+            "soft_404" if line.text == "404" and any(it.is_heading for it in lines[1:2]) else None
+        )
+    return None if line_reason(line.text) else heading_reason(line.text)
 
 
-def _most_particular(reasons: list[str | None]) -> str:
-    """Challenges and not-found pages also apologise and ask for scripts, so they outrank those."""
+def _most_specific(reasons: list[str | None]) -> str:
+    """Challenges and not-found pages also apologise and ask for scripts, so they come first."""
     return next(
         reason for reason in ("challenge", "soft_404", *reasons) if reason and reason in reasons
     )
 
 
-def _corroborated(
+def _is_confirmed(
     reason: str,
     title: str | None,
-    named: dict[TextLine, str],
-    said: dict[TextLine, str],
-    defended: bool,
+    leading_reasons: dict[TextLine, str],
+    line_reasons: dict[TextLine, str],
+    has_bot_defence: bool,
 ) -> bool:
-    """Whether a heading has a second witness. A title that only repeats it is none."""
-    further_line = len(said) > len(named)
+    """Whether other evidence confirms a heading. A title that only repeats it does not count."""
+    has_another_line = len(line_reasons) > len(leading_reasons)
     if title is None:
-        return reason == "soft_404" and further_line and any(line.tag == "h1" for line in named)
-    reworded = any(line.text.lower() not in title.lower() for line in named)
-    return bool(named) and (further_line or reworded or (defended and reason == "challenge"))
+        return (
+            reason == "soft_404"
+            and has_another_line
+            and any(line.tag == "h1" for line in leading_reasons)
+        )
+    reworded = any(line.text.lower() not in title.lower() for line in leading_reasons)
+    return bool(leading_reasons) and (
+        has_another_line or reworded or (has_bot_defence and reason == "challenge")
+    )
 
 
-def _beside_a_wall(
+def _max_prose_for_login_or_js(
     reason: str,
     page: PageContent,
-    said: dict[TextLine, str],
-    titled: bool,
-    named: dict[TextLine, str],
-    own_subject: bool,
+    line_reasons: dict[TextLine, str],
+    in_title: bool,
+    leading_reasons: dict[TextLine, str],
+    has_topic_heading: bool,
 ) -> int:
-    """Less than for errors: such words often speak only for a comment box or a map."""
-    if not titled and _follows_content(next(iter(said)), page.said):
+    """Lower limits than for errors: such words often refer only to a comment box or a map."""
+    if not in_title and _follows_content(next(iter(line_reasons)), page.prose_lines):
         return -1
-    if reason == "needs_js" and all(mentions(cues.FEATURE, line.text) for line in said):
+    if reason == "needs_js" and all(
+        mentions(cues.OPTIONAL_FEATURE, line.text) for line in line_reasons
+    ):
         return -1
-    if reason == "login" and page.password and (titled or named):
-        return BESIDE_A_HEADLINE
-    if any(stated(line.text) for line in named) or (titled and len(said) > len(named)):
-        return BESIDE_A_LINE
-    if titled or named:
-        return BESIDE_A_HINT if page.buttons else 0
-    # Where the site's own parts are unmarked, a few other words are likely its address.
-    return 0 if own_subject or page.furnished else BESIDE_A_HINT
+    if reason == "login" and page.has_password and (in_title or leading_reasons):
+        return MAX_PROSE_WITH_HEADING
+    if any(line_reason(line.text) for line in leading_reasons) or (
+        in_title and len(line_reasons) > len(leading_reasons)
+    ):
+        return MAX_PROSE_WITH_LINE
+    if in_title or leading_reasons:
+        return MAX_PROSE_WITH_HINT if page.buttons else 0
+    # If the site's boilerplate is not marked as such, a few other words are likely its address.
+    return 0 if has_topic_heading or page.has_boilerplate else MAX_PROSE_WITH_HINT
 
 
 def _follows_content(line: TextLine, lines: list[TextLine]) -> bool:
     before = lines[: lines.index(line)]
-    return line.tag != "h1" and any(it.tag in ("p", "td", "li") and not it.in_form for it in before)
+    return line.tag != "h1" and any(
+        other.tag in ("p", "td", "li") and not other.in_form for other in before
+    )
 
 
-def _reports(heading: TextLine, line: TextLine, title: str) -> bool:
-    """Whether the line is news of something else, as on a status page."""
-    topical = mentions(cues.BULLETIN, heading.text) or mentions(cues.ABOUT, heading.text)
+def _is_news(heading: TextLine, line: TextLine, title: str) -> bool:
+    """Whether the line reports a failure of something else, as on a status page."""
+    is_topic = mentions(cues.NEWS_HEADING, heading.text) or mentions(cues.DISCUSSION, heading.text)
     subject = subject_of(line.text)  # The site may speak of itself by name.
-    other = subject is not None and subject not in fold(title)
-    return topical or mentions(cues.THIRD_PARTY, line.text) or other
+    is_other_subject = subject is not None and subject not in normalize(title)
+    return is_topic or mentions(cues.THIRD_PARTY, line.text) or is_other_subject
 
 
-def _only_named_like_a_fault(said: list[TextLine], others: list[TextLine]) -> bool:
+def _is_ordinary_title(line_reasons: list[TextLine], others: list[TextLine]) -> bool:
     """A film called "Forbidden", or an airport's page on its security check."""
-    if len(said) != 1 or not mentions(cues.EVERYDAY, said[0].text) or stated(said[0].text):
+    if (
+        len(line_reasons) != 1
+        or not mentions(cues.AMBIGUOUS_LABEL, line_reasons[0].text)
+        or line_reason(line_reasons[0].text)
+    ):
         return False
     paragraphs = [line.text for line in others if line.tag == "p" and len(line.text) > 35]
-    return bool(paragraphs) and not mentions(cues.TROUBLE, paragraphs[0])
+    return bool(paragraphs) and not mentions(cues.ERROR_CONTEXT, paragraphs[0])

@@ -4,22 +4,28 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from webarc_dagster.model import FetchFailure
 from webarc_dagster.parsers.block_pages import cues
-from webarc_dagster.parsers.block_pages.addresses import redirect_fault, sent_to_sign_in
-from webarc_dagster.parsers.block_pages.files import expects_document, not_the_document
-from webarc_dagster.parsers.block_pages.markers import forwards, vendor
+from webarc_dagster.parsers.block_pages.files import expects_document, missing_document_fault
+from webarc_dagster.parsers.block_pages.markers import bot_defence_vendor, has_meta_refresh
 from webarc_dagster.parsers.block_pages.notices import (
-    BESIDE_A_HEADLINE,
-    BESIDE_A_LINE,
-    BESIDE_AGREEMENT,
+    MAX_PROSE_WHEN_CONFIRMED,
+    MAX_PROSE_WITH_HEADING,
+    MAX_PROSE_WITH_LINE,
+    find_notice,
     is_small_print,
     leading_lines,
-    notice,
 )
-from webarc_dagster.parsers.block_pages.outline import PageContent, outline, own_part
-from webarc_dagster.parsers.block_pages.wording import announced, mentions, quote, stated, weight
+from webarc_dagster.parsers.block_pages.outline import PageContent, main_or_body, read_content
+from webarc_dagster.parsers.block_pages.urls import redirect_fault, redirected_to_sign_in
+from webarc_dagster.parsers.block_pages.wording import (
+    heading_reason,
+    line_reason,
+    mentions,
+    quote,
+    weighted_length,
+)
 from webarc_dagster.parsers.html import HtmlPage
 
-_NAMES = {
+_DESCRIPTIONS = {
     "soft_404": "a not-found page",
     "error_page": "an error page",
     "challenge": "a bot challenge",
@@ -31,137 +37,169 @@ _NAMES = {
 def page_fault(
     parsed: HtmlPage, body: bytes, content_type: str | None, url: str, requested_url: str
 ) -> FetchFailure | None:
-    tree, title = parsed.whole, parsed.about.tab_title
-    moved = redirect_fault(url, requested_url)
-    diverted = sent_to_sign_in(url, requested_url)
-    page = _thin_outline(tree.body, title, diverted, parsed.content.sure_prose)
-    if page is None:
-        return moved
-    if diverted and (page.password or page.prose < BESIDE_A_HEADLINE or _offers_consent(page)):
-        return FetchFailure("login", "the link redirects to a sign-in or consent page")
-    defence = vendor(body)
-    found = notice(page, title, defence is not None)
-    fault = (
-        (found and _miss(*found, None if page.furnished and found[0] != "challenge" else defence))
-        or _form(page, title)
-        or _wordless(page, tree, defence)
+    tree, title = parsed.full_tree, parsed.metadata.tab_title
+    redirect_failure = redirect_fault(url, requested_url)
+    is_sign_in_redirect = redirected_to_sign_in(url, requested_url)
+    page = _content_if_short(
+        tree.body, title, is_sign_in_redirect, parsed.content.trusted_prose_size
     )
-    if moved and (not fault or fault.reason == "needs_js"):
-        return moved
-    if not fault and expects_document(content_type, requested_url) and _is_scrap(page):
-        return not_the_document(" ".join(line.text for line in page.lines))
+    if page is None:
+        return redirect_failure
+    if is_sign_in_redirect and (
+        page.has_password or page.prose_length < MAX_PROSE_WITH_HEADING or _offers_consent(page)
+    ):
+        return FetchFailure("login", "the link redirects to a sign-in or consent page")
+    vendor_name = bot_defence_vendor(body)
+    found = find_notice(page, title, vendor_name is not None)
+    fault = (
+        (
+            found
+            and _notice_fault(
+                *found, None if page.has_boilerplate and found[0] != "challenge" else vendor_name
+            )
+        )
+        or _form_fault(page, title)
+        or _empty_page_fault(page, tree, vendor_name)
+    )
+    if redirect_failure and (not fault or fault.reason == "needs_js"):
+        return redirect_failure
+    if not fault and expects_document(content_type, requested_url) and _is_short_plain_text(page):
+        return missing_document_fault(" ".join(line.text for line in page.lines))
     return fault
 
 
-def _thin_outline(
-    body: LexborNode | None, title: str, diverted: bool, prose: int
+def _content_if_short(
+    body: LexborNode | None, title: str, is_sign_in_redirect: bool, prose: int
 ) -> PageContent | None:
-    """None for a page with too much to say to be a fault, as early as that can be known."""
-    if body is None or prose > BESIDE_AGREEMENT:
+    """None for a page with too much prose to be a fault, as early as that can be known."""
+    if body is None or prose > MAX_PROSE_WHEN_CONFIRMED:
         return None
-    root = own_part(body)
+    root = main_or_body(body)
     prose = _article_length(root.css_first("article") if root is body else root)
-    if prose > BESIDE_AGREEMENT:
+    if prose > MAX_PROSE_WHEN_CONFIRMED:
         return None
-    if not (diverted or announced(title, beside_site_name=True)):
-        if prose > BESIDE_A_HEADLINE:
+    if not (is_sign_in_redirect or heading_reason(title, beside_site_name=True)):
+        if prose > MAX_PROSE_WITH_HEADING:
             headings = [" ".join(node.text().split()) for node in root.css("h1")[:2]]
-        elif (page := outline(root, BESIDE_A_HEADLINE)).whole:
+        elif (page := read_content(root, MAX_PROSE_WITH_HEADING)).is_complete:
             return page
         else:
-            headings = [line.text for line in leading_lines(page.said) if line.heading]
-        if not any(announced(text) or mentions(cues.CONSENT, text) for text in headings):
+            headings = [line.text for line in leading_lines(page.prose_lines) if line.is_heading]
+        if not any(heading_reason(text) or mentions(cues.CONSENT, text) for text in headings):
             return None
-    page = outline(root, BESIDE_AGREEMENT + BESIDE_A_HEADLINE)
-    return page if page.whole else None
+    page = read_content(root, MAX_PROSE_WHEN_CONFIRMED + MAX_PROSE_WITH_HEADING)
+    return page if page.is_complete else None
 
 
 def _article_length(article: LexborNode | None) -> int:
-    """Roughly, and only up to a point. It spares most pages the walk, which costs far more."""
+    """A rough length that stops at the limit. It saves most pages the much slower full pass."""
     length = 0
     for paragraph in article.css("p")[:100] if article else ():
         length += len(paragraph.text(strip=True))
-        if length > BESIDE_AGREEMENT:
+        if length > MAX_PROSE_WHEN_CONFIRMED:
             break
     return length
 
 
-def _is_scrap(page: PageContent) -> bool:
-    plain = not (page.media or page.furnished) and page.said == page.lines
-    return plain and 0 < page.prose < BESIDE_A_LINE
+def _is_short_plain_text(page: PageContent) -> bool:
+    plain = not (page.has_media or page.has_boilerplate) and page.prose_lines == page.lines
+    return plain and 0 < page.prose_length < MAX_PROSE_WITH_LINE
 
 
 def _offers_consent(page: PageContent) -> bool:
-    choices = [*page.buttons, *(line.text for line in page.lines if line.linked)]
+    choices = [*page.buttons, *(line.text for line in page.lines if line.is_link)]
     return any(len(text) < 40 and mentions(cues.ACCEPT, text) for text in choices[:60])
 
 
-def _form(page: PageContent, title: str) -> FetchFailure | None:
+def _form_fault(page: PageContent, title: str) -> FetchFailure | None:
     """A password or consent form with nothing else to read."""
-    lines = page.said
-    if page.password:
-        bare = all(is_small_print(line) or line.text in title for line in lines)
-        return FetchFailure("login", "the page is only a sign-in form") if bare else None
+    lines = page.prose_lines
+    if page.has_password:
+        is_only_form = all(is_small_print(line) or line.text in title for line in lines)
+        return FetchFailure("login", "the page is only a sign-in form") if is_only_form else None
     if not lines:
         banner = any(mentions(cues.CONSENT, text) for text in page.banners)
-        if banner and not (page.lines or page.media or page.empty_mount or page.furnished):
+        if banner and not (
+            page.lines or page.has_media or page.has_empty_mount or page.has_boilerplate
+        ):
             return FetchFailure("login", "the page is only a request for consent")
         return None
     if not _offers_consent(page):
         return None
-    about = [line for line in lines if mentions(cues.CONSENT, line.text)]
+    consent_lines = [line for line in lines if mentions(cues.CONSENT, line.text)]
     first = lines[0]
-    if first.heading:
-        share = sum(weight(line.text) for line in about) / page.prose
-        asks = first in about and share > 0.4 and not mentions(cues.POLICY, first.text)
+    if first.is_heading:
+        share = sum(weighted_length(line.text) for line in consent_lines) / page.prose_length
+        asks_for_consent = (
+            first in consent_lines and share > 0.4 and not mentions(cues.POLICY, first.text)
+        )
     else:
-        asks = about == lines and not page.media and len(page.lines) - len(lines) <= 5
+        asks_for_consent = (
+            consent_lines == lines and not page.has_media and len(page.lines) - len(lines) <= 5
+        )
     return (
         FetchFailure("login", f"the page only asks for consent: {quote(first.text)}")
-        if asks
+        if asks_for_consent
         else None
     )
 
 
-def _wordless(
-    page: PageContent, tree: LexborHTMLParser, defence: str | None
+def _empty_page_fault(
+    page: PageContent, tree: LexborHTMLParser, vendor_name: str | None
 ) -> FetchFailure | None:
-    """What a page with no words of its own is waiting for."""
+    """The fault of a page that has no text of its own, if it has one."""
     # Some forums send their whole text in <noscript>.
-    if any(weight(text) > BESIDE_A_HEADLINE for text in page.noscript):
+    if any(weighted_length(text) > MAX_PROSE_WITH_HEADING for text in page.noscript):
         return None
-    plea = next((text for text in page.noscript if stated(text)), None)
-    if page.said:
+    noscript_notice = next((text for text in page.noscript if line_reason(text)), None)
+    if page.prose_lines:
         # A shell may show its site's name or a slogan, but no paragraph.
-        bare = page.prose < 60 and all(line.tag in ("div", "body") for line in page.said)
-        return _miss("needs_js", plea, None) if plea and page.empty_mount and bare else None
-    links = sum(line.linked for line in page.lines)
-    waiting = len(page.lines) > links
-    scripted = tree.css_first("script") is not None
-    if defence and links < 5 and not page.empty_mount and (page.buttons or not page.furnished):
-        return FetchFailure("challenge", f"the page is only a bot challenge ({defence})")
-    if links < 2 and not page.media and forwards(tree):
+        is_shell = page.prose_length < 60 and all(
+            line.tag in ("div", "body") for line in page.prose_lines
+        )
+        return (
+            _notice_fault("needs_js", noscript_notice, None)
+            if noscript_notice and page.has_empty_mount and is_shell
+            else None
+        )
+    links = sum(line.is_link for line in page.lines)
+    is_loading = len(page.lines) > links
+    has_scripts = tree.css_first("script") is not None
+    if (
+        vendor_name
+        and links < 5
+        and not page.has_empty_mount
+        and (page.buttons or not page.has_boilerplate)
+    ):
+        return FetchFailure("challenge", f"the page is only a bot challenge ({vendor_name})")
+    if links < 2 and not page.has_media and has_meta_refresh(tree):
         return FetchFailure(
             "error_page", "the page only forwards a browser elsewhere; list that URL"
         )
-    if page.empty_mount and links < 30 and (plea or (scripted and not page.media)):
+    if (
+        page.has_empty_mount
+        and links < 30
+        and (noscript_notice or (has_scripts and not page.has_media))
+    ):
         return FetchFailure("needs_js", "the page is an empty shell that a script fills")
-    if links or (page.media and not waiting):
+    if links or (page.has_media and not is_loading):
         return None
-    if plea:
-        return _miss(stated(plea) or "needs_js", plea, None)
-    # What was set aside may be the content, unless the place for content is plainly empty.
-    aside = page.furnished or page.banners or any(page.noscript) or any(page.buttons)
-    if aside and not (waiting or page.empty_mount):
+    if noscript_notice:
+        return _notice_fault(line_reason(noscript_notice) or "needs_js", noscript_notice, None)
+    # The skipped text may be the content, unless the place for content is clearly empty.
+    has_skipped_text = (
+        page.has_boilerplate or page.banners or any(page.noscript) or any(page.buttons)
+    )
+    if has_skipped_text and not (is_loading or page.has_empty_mount):
         return None
-    if scripted:
+    if has_scripts:
         return FetchFailure("needs_js", "the page has no text until a script runs")
-    return None if waiting else FetchFailure("error_page", "the page is blank")
+    return None if is_loading else FetchFailure("error_page", "the page is blank")
 
 
-def _miss(reason: str, evidence: str, defence: str | None) -> FetchFailure:
-    if defence and reason in ("challenge", "needs_js"):
+def _notice_fault(reason: str, evidence: str, vendor_name: str | None) -> FetchFailure:
+    if vendor_name and reason in ("challenge", "needs_js"):
         return FetchFailure(
-            "challenge", f"the page is only a bot challenge ({defence}): {quote(evidence)}"
+            "challenge", f"the page is only a bot challenge ({vendor_name}): {quote(evidence)}"
         )
-    return FetchFailure(reason, f"the page is only {_NAMES[reason]}: {quote(evidence)}")
+    return FetchFailure(reason, f"the page is only {_DESCRIPTIONS[reason]}: {quote(evidence)}")

@@ -1,4 +1,4 @@
-"""The wording of error pages and walls, as patterns over lower-case text without accents.
+"""The wording of error and block pages, as patterns over lower-case text without accents.
 
 A label counts only as the whole of a title or heading. A phrase counts anywhere in a short line.
 Every gap is bounded, and so is the text that the patterns are tried on.

@@ -8,7 +8,7 @@ from selectolax.lexbor import LexborHTMLParser
 
 from webarc_dagster.model import Extraction, FetchFailure, FieldRule, Rules
 from webarc_dagster.parsers.fields.css import css_value
-from webarc_dagster.parsers.fields.json_ld import blocks_of, json_ld_value
+from webarc_dagster.parsers.fields.json_ld import json_ld_blocks, json_ld_value
 from webarc_dagster.parsers.fields.json_path import DECODER, json_value
 from webarc_dagster.parsers.fields.rule import UnusableRule, Value
 from webarc_dagster.parsers.html.links import absolute
@@ -31,7 +31,7 @@ def page_fields(tree: LexborHTMLParser, url: str, rules: Rules) -> Fields:
     for root in page.css(rules.selector) if rules.selector else ():
         if root.mem_id not in preferred:
             preferred.update(node.mem_id for node in root.traverse())
-    blocks = cache(lambda: blocks_of(page))
+    blocks = cache(lambda: json_ld_blocks(page))
 
     def find(rule: FieldRule) -> Value:
         if rule.path:
@@ -40,7 +40,7 @@ def page_fields(tree: LexborHTMLParser, url: str, rules: Rules) -> Fields:
             return json_ld_value(blocks(), rule.json_ld, rule.all)
         return css_value(page, rule, preferred, base)
 
-    return _collected(rules, find)
+    return _collect(rules, find)
 
 
 def file_fields(extraction: Extraction, rules: Rules) -> Fields:
@@ -57,25 +57,23 @@ def file_fields(extraction: Extraction, rules: Rules) -> Fields:
             return json_ld_value([parsed], rule.json_ld, rule.all)
         return json_value(parsed, rule.path or rule.at or "", rule.all)
 
-    return _collected(rules, find)
+    return _collect(rules, find)
 
 
-def _collected(rules: Rules, find: Callable[[FieldRule], Value]) -> Fields:
+def _collect(rules: Rules, find: Callable[[FieldRule], Value]) -> Fields:
     values: dict[str, Value] = {}
-    complaints = []
+    problems = []
     for rule in rules.fields:
         try:
             values[rule.name] = find(rule)
         except UnusableRule as error:
             values[rule.name] = None
-            complaints.append(f"the field {rule.name!r} {error}")
+            problems.append(f"the field {rule.name!r} {error}")
             continue
         if values[rule.name] is None and not rule.optional:
             place = rule.at or rule.css or rule.json_ld or rule.path
-            complaints.append(f"the field {rule.name!r} finds no value at {place!r}")
-    return Fields(
-        values, FetchFailure("selector_empty", "; ".join(complaints)) if complaints else None
-    )
+            problems.append(f"the field {rule.name!r} finds no value at {place!r}")
+    return Fields(values, FetchFailure("selector_empty", "; ".join(problems)) if problems else None)
 
 
 def _without(tree: LexborHTMLParser, ignore: tuple[str, ...]) -> LexborHTMLParser:

@@ -1,4 +1,4 @@
-"""Values from JSON-LD, where one thing and a list of things are written interchangeably."""
+"""Values from JSON-LD, where one object and a list of objects are interchangeable."""
 
 import html
 import re
@@ -11,11 +11,11 @@ from selectolax.lexbor import LexborHTMLParser
 from webarc_dagster.model import Json
 from webarc_dagster.parsers.fields.json_path import (
     DECODER,
-    DEEPEST,
+    MAX_DEPTH,
     Step,
     is_index,
     members,
-    steps_of,
+    parse_path,
     value_of,
 )
 from webarc_dagster.parsers.fields.rule import Value
@@ -25,7 +25,7 @@ _WRAPPING = re.compile(r"(?:\s|<!--|<!\[CDATA\[|//|/\*|\*/)*+")
 _ENTITY = re.compile(r"&#?\w{1,32};")
 
 
-def blocks_of(tree: LexborHTMLParser) -> list[Any]:
+def json_ld_blocks(tree: LexborHTMLParser) -> list[Any]:
     blocks = []
     for script in tree.css('script[type*="ld+json" i]'):
         source = _WRAPPING.sub("", script.text(), count=1)
@@ -34,14 +34,14 @@ def blocks_of(tree: LexborHTMLParser) -> list[Any]:
     return blocks
 
 
-def json_ld_value(blocks: list[Any], path: str, every: bool) -> Value:
-    steps = steps_of(path)
-    levels = _levels(blocks)
-    named = {
-        thing["@id"]: thing
+def json_ld_value(blocks: list[Any], path: str, match_all: bool) -> Value:
+    steps = parse_path(path)
+    levels = _objects_by_depth(blocks)
+    by_id = {
+        entity["@id"]: entity
         for level in reversed(levels)
-        for thing in level
-        if isinstance(thing.get("@id"), str) and thing.keys() - {"@id", "@type"}
+        for entity in level
+        if isinstance(entity.get("@id"), str) and entity.keys() - {"@id", "@type"}
     }
     found: list[Any]
     if steps and (typed := _outermost_of_type(levels, steps[0])):
@@ -50,63 +50,67 @@ def json_ld_value(blocks: list[Any], path: str, every: bool) -> Value:
             found = [typed]
     else:
         top = levels[0] if levels else []
-        found = [*top, *_things(thing.get("mainEntity") for thing in top)]
+        found = [*top, *_objects(entity.get("mainEntity") for entity in top)]
     for step in steps:
-        reached = (member for node in found for member in _entered(node, step, named))
+        reached = (member for node in found for member in _follow_step(node, step, by_id))
         # By identity, so that references which lead in a circle cannot multiply the work.
         found = list({_identity(member): member for member in reached}.values())
-    return value_of([_literal(node) for node in found], every or None in steps)
+    return value_of([_literal(node) for node in found], match_all or None in steps)
 
 
 def _identity(node: Any) -> object:
     return id(node) if isinstance(node, dict | list) else object()
 
 
-def _entered(node: Any, step: Step, named: dict[str, Json]) -> list[Any]:
+def _follow_step(node: Any, step: Step, by_id: dict[str, Json]) -> list[Any]:
     if step is None or is_index(step):
-        return members(_listed(node), step)
-    things = (thing for thing in _listed(node) if isinstance(thing, dict))
-    whole = (thing if step in thing else named.get(str(thing.get("@id")), {}) for thing in things)
-    return [thing[step] for thing in whole if step in thing]
+        return members(_as_list(node), step)
+    entities = (entity for entity in _as_list(node) if isinstance(entity, dict))
+    resolved = (
+        entity if step in entity else by_id.get(str(entity.get("@id")), {}) for entity in entities
+    )
+    return [entity[step] for entity in resolved if step in entity]
 
 
-def _levels(blocks: list[Any]) -> list[list[Json]]:
+def _objects_by_depth(blocks: list[Any]) -> list[list[Json]]:
     """Every object, by depth. The members of a graph are as deep as the graph."""
     levels: list[list[Json]] = []
-    level = _things(blocks)
-    while level and len(levels) < DEEPEST:
+    level = _objects(blocks)
+    while level and len(levels) < MAX_DEPTH:
         levels.append(level)
-        level = _things(value for thing in level for key, value in thing.items() if key[:1] != "@")
+        level = _objects(
+            value for entity in level for key, value in entity.items() if key[:1] != "@"
+        )
     return levels
 
 
-def _things(nodes: Iterable[Any]) -> list[Json]:
-    things = []
+def _objects(nodes: Iterable[Any]) -> list[Json]:
+    entities = []
     pending = list(nodes)[::-1]
     while pending:
         node = pending.pop()
         if isinstance(node, list):
             pending += node[::-1]
         elif isinstance(node, dict):
-            things.append(node)
+            entities.append(node)
             pending.append(node.get("@graph"))
-    return things
+    return entities
 
 
 def _outermost_of_type(levels: list[list[Json]], name: Step) -> list[Json]:
-    """Deeper ones are related things: their price must not stand in for a missing one."""
+    """Deeper objects are only related ones: their price must not replace a missing price."""
     for level in levels:
-        if typed := [thing for thing in level if name in _types(thing)]:
+        if typed := [entity for entity in level if name in _types(entity)]:
             return typed
     return []
 
 
-def _types(thing: Json) -> list[str]:
-    names = (name for name in _listed(thing.get("@type")) if isinstance(name, str))
+def _types(entity: Json) -> list[str]:
+    names = (name for name in _as_list(entity.get("@type")) if isinstance(name, str))
     return [re.split("[/:#]", name)[-1] for name in names]
 
 
-def _listed(node: Any) -> list[Any]:
+def _as_list(node: Any) -> list[Any]:
     return node if isinstance(node, list) else [node]
 
 

@@ -5,9 +5,9 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from webarc_dagster.parsers.fields.rule import UnusableRule, Value, gathered
+from webarc_dagster.parsers.fields.rule import UnusableRule, Value, collect_texts
 
-DEEPEST = 100
+MAX_DEPTH = 100
 
 Step = str | None  # A key or an index as written; None is every member.
 
@@ -19,17 +19,17 @@ _STEP = re.compile(
 _INDEX = re.compile(r"-?[0-9]{1,9}")
 
 
-class _Numeral(str):
+class _NumberText(str):
     """A number as its source spells it: a float would turn 19.90 into 19.9."""
 
 
 # Not strict, because templates often leave raw line breaks in strings.
 DECODER = json.JSONDecoder(
-    parse_float=_Numeral, parse_int=_Numeral, parse_constant=_Numeral, strict=False
+    parse_float=_NumberText, parse_int=_NumberText, parse_constant=_NumberText, strict=False
 )
 
 
-def steps_of(path: str) -> list[Step]:
+def parse_path(path: str) -> list[Step]:
     rest = re.sub(r"^\$(?=$|[.\[])", "", path.strip())
     if rest and not rest.startswith((".", "[")):
         rest = f".{rest}"
@@ -37,7 +37,7 @@ def steps_of(path: str) -> list[Step]:
     position = 0
     while position < len(rest):
         found = _STEP.match(rest, position)
-        if not found or len(steps) == DEEPEST:
+        if not found or len(steps) == MAX_DEPTH:
             raise UnusableRule(f"has {path!r}, which is not a path; write it like items[0].price")
         quoted = found["quoted"] or found["quoted2"]
         steps.append(
@@ -47,14 +47,14 @@ def steps_of(path: str) -> list[Step]:
     return steps
 
 
-def json_value(document: Any, path: str, every: bool) -> Value:
-    steps = steps_of(path)
+def json_value(document: Any, path: str, match_all: bool) -> Value:
+    steps = parse_path(path)
     found = [document]
     for step in steps:
         found = [member for node in found for member in members(node, step)]
     if found == [[]]:
         return []  # "No open incidents" is an answer, not a path that broke.
-    return value_of(found, every or None in steps)
+    return value_of(found, match_all or None in steps)
 
 
 def is_index(step: Step) -> bool:
@@ -71,11 +71,11 @@ def members(node: Any, step: Step) -> list[Any]:
     return [node[int(step)]] if is_index(step) and -len(node) <= int(step) < len(node) else []
 
 
-def value_of(found: list[Any], every: bool) -> Value:
+def value_of(found: list[Any], match_all: bool) -> Value:
     """The first of what a path reached, or all of it. A list stands for its members."""
-    if every:
-        return gathered(_texts(found), every=True)
-    values = (gathered(_texts([node]), isinstance(node, list)) for node in found)
+    if match_all:
+        return collect_texts(_texts(found), match_all=True)
+    values = (collect_texts(_texts([node]), isinstance(node, list)) for node in found)
     return next(filter(None, values), None)
 
 
@@ -83,16 +83,19 @@ def _texts(found: list[Any]) -> Iterator[str]:
     for node in found:
         for member in node if isinstance(node, list) else [node]:
             if member is not None:
-                yield str(member) if isinstance(member, str) else _written(member, DEEPEST)
+                yield str(member) if isinstance(member, str) else _to_json(member, MAX_DEPTH)
 
 
-def _written(node: Any, room: int) -> str:
-    """JSON with sorted keys, so that their order is no change."""
-    if not room:
-        raise UnusableRule(f"matches a value nested more than {DEEPEST} deep; narrow it")
+def _to_json(node: Any, depth_left: int) -> str:
+    """JSON with sorted keys, so that a new order of keys does not count as a change."""
+    if not depth_left:
+        raise UnusableRule(f"matches a value nested more than {MAX_DEPTH} deep; narrow it")
     if isinstance(node, dict):
-        pairs = (f"{_written(key, room)}: {_written(node[key], room - 1)}" for key in sorted(node))
+        pairs = (
+            f"{_to_json(key, depth_left)}: {_to_json(node[key], depth_left - 1)}"
+            for key in sorted(node)
+        )
         return "{" + ", ".join(pairs) + "}"
     if isinstance(node, list):
-        return "[" + ", ".join(_written(member, room - 1) for member in node) + "]"
-    return node if isinstance(node, _Numeral) else json.dumps(node, ensure_ascii=False)
+        return "[" + ", ".join(_to_json(member, depth_left - 1) for member in node) + "]"
+    return node if isinstance(node, _NumberText) else json.dumps(node, ensure_ascii=False)

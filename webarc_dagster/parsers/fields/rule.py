@@ -1,4 +1,4 @@
-"""What a field's rule asks for, and the bounds on what it may give."""
+"""Reads a field's rule, and limits the size of its value."""
 
 import re
 from collections.abc import Iterable
@@ -8,8 +8,8 @@ from webarc_dagster.urls import redact
 
 Value = str | list[str] | None
 
-MOST_VALUES = 10_000
-MOST_CHARACTERS = 100_000
+MAX_VALUES = 10_000
+MAX_CHARACTERS = 100_000
 
 _SHORTHAND = re.compile(r"(.+?)(?:(?<!\\)@([\w:.-]+)|::attr\(\s*([\w:.-]+)\s*\)|::text)", re.S)
 _META = re.compile(r"(?:^|[\s>])meta(?:\[[^\]]*\])*$")
@@ -20,39 +20,39 @@ class UnusableRule(Exception):
     """The rule cannot be applied to this body. The text continues "the field 'price' …"."""
 
 
-def css_of(rule: FieldRule) -> tuple[str, str | None]:
+def selector_and_attribute(rule: FieldRule) -> tuple[str, str | None]:
     """The selector, and the attribute that is wanted in place of the text."""
     if rule.css:
         return rule.css, rule.attribute
-    written = (rule.at or "").strip()
-    found = _SHORTHAND.fullmatch(written)
-    return (found[1].strip(), found[2] or found[3]) if found else (written, rule.attribute)
+    shorthand = (rule.at or "").strip()
+    found = _SHORTHAND.fullmatch(shorthand)
+    return (found[1].strip(), found[2] or found[3]) if found else (shorthand, rule.attribute)
 
 
-def is_for_machines(rule: FieldRule, extension: str) -> bool:
+def is_machine_readable(rule: FieldRule, extension: str) -> bool:
     """Whether the value is data, not display text. `extension` is that of the body."""
     if rule.json_ld or rule.path or extension != "html":
         return True
-    selector, attribute = css_of(rule)
+    selector, attribute = selector_and_attribute(rule)
     return attribute.lower() == "content" if attribute else bool(_META.search(selector))
 
 
-def collapsed(text: str) -> str:
+def clean_text(text: str) -> str:
     text = _UNSTORABLE.sub("\ufffd", " ".join(text.split()))
     return redact(text) if "://" in text else text
 
 
-def gathered(texts: Iterable[str], every: bool) -> Value:
-    """The first text that is not blank, or all such. Cutting one short could hide a change."""
+def collect_texts(texts: Iterable[str], match_all: bool) -> Value:
+    """The first text that is not blank, or all of them. Truncating could hide a change."""
     values, size = [], 0
-    for text in filter(None, map(collapsed, texts)):
+    for text in filter(None, map(clean_text, texts)):
         values.append(text)
         size += len(text)
-        if size > MOST_CHARACTERS or len(values) > MOST_VALUES:
+        if size > MAX_CHARACTERS or len(values) > MAX_VALUES:
             raise UnusableRule(
-                f"matches more than {MOST_VALUES:,} values or {MOST_CHARACTERS:,} characters; "
+                f"matches more than {MAX_VALUES:,} values or {MAX_CHARACTERS:,} characters; "
                 "narrow it"
             )
-        if not every:
+        if not match_all:
             return text
     return values or None

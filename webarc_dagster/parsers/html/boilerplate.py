@@ -3,102 +3,127 @@
 from collections.abc import Callable
 from functools import partial
 
-from webarc_dagster.parsers.html import labels as is_
+from webarc_dagster.parsers.html import labels
 from webarc_dagster.parsers.html.layout import Layout
 from webarc_dagster.parsers.html.outline import Box
 from webarc_dagster.parsers.html.tags import INLINE
 
 _Rule = Callable[[Layout, Box], bool]
-_A_PARAGRAPH = 200  # Bytes of prose: about three sentences.
-_FLOW = ("p", "pre", "dl", "h1", "h2", "h3")
-_MAY_BE_A_SUBJECT = (
-    is_.OVERLAY | is_.MENU | is_.WIDGET | is_.PROMOTION | is_.SIGNATURE | is_.COMMENTS | is_.FOOTER
+_PARAGRAPH_BYTES = 200  # Bytes of prose: about three sentences.
+_BODY_TEXT_TAGS = ("p", "pre", "dl", "h1", "h2", "h3")
+# Labels whose words can also be the topic of a section, such as "cookies" or "comments".
+_TOPIC_FLAGS = (
+    labels.OVERLAY
+    | labels.MENU
+    | labels.WIDGET
+    | labels.PROMOTION
+    | labels.SIGNATURE
+    | labels.COMMENTS
+    | labels.FOOTER
 )
 
 
 def drop_boilerplate(page: Layout) -> None:
-    suspects = _suspects(page)
+    candidates = _candidates(page)
     for flag, is_boilerplate in _RULES:
-        if page.root.holds & flag:
-            labelled = [box for box in suspects if box.flags & flag]
-            if found := page.among(labelled, partial(_is_guilty, page, flag, is_boilerplate)):
-                page.drop(_unless_misnamed(page, flag, found))
-                suspects = [box for box in suspects if not box.dropped]
+        if page.root.subtree_flags & flag:
+            labelled = [box for box in candidates if box.flags & flag]
+            should_drop = partial(_should_drop, page, flag, is_boilerplate)
+            if found := page.outermost_among(labelled, should_drop):
+                page.drop(_unless_mislabelled(page, flag, found))
+                candidates = [box for box in candidates if not box.dropped]
 
 
-def _is_guilty(page: Layout, flag: int, is_boilerplate: _Rule, box: Box) -> bool:
-    return not _is_vital(page, box, flag) and is_boilerplate(page, box)
+def _should_drop(page: Layout, flag: int, is_boilerplate: _Rule, box: Box) -> bool:
+    return not _is_main_content(page, box, flag) and is_boilerplate(page, box)
 
 
-def _suspects(page: Layout) -> list[Box]:
+def _candidates(page: Layout) -> list[Box]:
     """Labelled boxes, except notes and the parts of a sentence, heading or data table."""
-    suspects = []
+    candidates = []
     table_end = 0
     for box in page.labelled:
         # A hidden warning is one that a script shows if something goes wrong.
-        dormant = box.flags & is_.WARNING and box.flags & (is_.HIDDEN | is_.FALLBACK)
-        if box.flags & _SUSPECT and (dormant or not box.flags & is_.NOTE):
+        is_hidden_warning = box.flags & labels.WARNING and box.flags & (
+            labels.HIDDEN | labels.NOSCRIPT
+        )
+        if box.flags & _CANDIDATE_FLAGS and (is_hidden_warning or not box.flags & labels.NOTE):
             inline = box.tag in INLINE or box.tag == "button"
             if box.index < table_end:
-                believed = inline and bool(box.flags & is_.HIDDEN)
-            elif inline and not box.flags & (is_.HIDDEN | is_.UNSEEN):
+                trust_label = inline and bool(box.flags & labels.HIDDEN)
+            elif inline and not box.flags & (labels.HIDDEN | labels.SCREEN_READER):
                 parent = page.parent(box)
-                believed = box.text < parent.own if parent.flags & is_.HEADING else parent.own < 20
+                trust_label = (
+                    box.text_size < parent.own_size
+                    if parent.flags & labels.HEADING
+                    else parent.own_size < 20
+                )
             else:
-                believed = True
-            if believed:
-                suspects.append(box)
-        if box.flags & is_.TABLE and box.index >= table_end and page.is_data_table(box):
+                trust_label = True
+            if trust_label:
+                candidates.append(box)
+        if box.flags & labels.TABLE and box.index >= table_end and page.is_data_table(box):
             table_end = box.end
-    return suspects
+    return candidates
 
 
-def _is_vital(page: Layout, box: Box, flag: int) -> bool:
-    """Whether the box is, or wraps, the content, whatever it is called."""
-    whole = page.root
+def _is_main_content(page: Layout, box: Box, flag: int) -> bool:
+    """Whether the box is or wraps the main content, whatever its label says."""
+    root = page.root
     if box.contains(page.headline):
         return True
     # The teasers in an <aside> are often named like the text of an article.
-    core = is_.MAIN if flag == is_.ASIDE and page.headline else is_.MAIN | is_.BODY
-    if box.holds & core and box.prose > 0.3 * whole.prose:
+    content_flags = (
+        labels.MAIN if flag == labels.ASIDE and page.headline else labels.MAIN | labels.ARTICLE_BODY
+    )
+    if box.subtree_flags & content_flags and box.prose_size > 0.3 * root.prose_size:
         return True
-    if flag == is_.SIDEBAR and box.holds & is_.MAIN:
+    if flag == labels.SIDEBAR and box.subtree_flags & labels.MAIN:
         return True
-    if flag & _MAY_BE_A_SUBJECT and _is_section_about(page, box, flag):
+    if flag & _TOPIC_FLAGS and _is_section_about(page, box, flag):
         return True
-    if flag in (is_.COMMENTS, is_.ASIDE):
-        return flag == is_.ASIDE and box.text == whole.text
-    if flag in (is_.OVERLAY, is_.FOOTER):  # A consent notice can outweigh a short page.
-        if page.headline and box.holds & is_.CONTROL and box.text < 2000:
+    if flag in (labels.COMMENTS, labels.ASIDE):
+        return flag == labels.ASIDE and box.text_size == root.text_size
+    if flag in (labels.OVERLAY, labels.FOOTER):  # A consent notice can outweigh a short page.
+        if page.headline and box.subtree_flags & labels.CONTROL and box.text_size < 2000:
             return False
-        return box.prose > 0.8 * whole.prose and box.text > 0.8 * whole.text
-    return box.prose > 0.5 * whole.prose and box.text > 0.3 * whole.text
+        return box.prose_size > 0.8 * root.prose_size and box.text_size > 0.8 * root.text_size
+    return box.prose_size > 0.5 * root.prose_size and box.text_size > 0.3 * root.text_size
 
 
 def _is_section_about(page: Layout, box: Box, flag: int) -> bool:
-    """A policy's section on cookies, or a manual's on comments, is named for its heading."""
-    if box.holds & is_.CONTROL or box.linked > 0.3 * box.text:
+    """Whether the box is named after its own heading, like a policy's section on cookies."""
+    if box.subtree_flags & labels.CONTROL or box.link_size > 0.3 * box.text_size:
         return False
-    heading = box if box.flags & is_.HEADING else page.boxes[min(box.index + 1, box.end - 1)]
-    if not heading.flags & is_.HEADING or heading.text > 100 or heading.end - heading.index > 5:
+    heading = box if box.flags & labels.HEADING else page.boxes[min(box.index + 1, box.end - 1)]
+    if (
+        not heading.flags & labels.HEADING
+        or heading.text_size > 100
+        or heading.end - heading.index > 5
+    ):
         return False
-    if flag == is_.COMMENTS and any(child.holds & flag for child in page.children(box)):
+    if flag == labels.COMMENTS and any(child.subtree_flags & flag for child in page.children(box)):
         return False
-    return bool(is_.label_words(heading.node.text()) & flag)
+    return bool(labels.by_words(heading.node.text()) & flag)
 
 
-def _unless_misnamed(page: Layout, flag: int, found: list[Box]) -> list[Box]:
-    """A label that covers most of the page does not mean there what it means elsewhere."""
-    whole = page.root
-    prose, text = sum(box.prose for box in found), sum(box.text for box in found)
-    if flag == is_.COMMENTS:
-        # Where replies are all there is, they are the content. Under answers, they are remarks.
-        enough = prose if page.is_thread else min(prose, _A_PARAGRAPH)
-        return found if whole.prose - prose > enough else []
-    if flag & (is_.HEADER | is_.OVERLAY | is_.FOOTER | is_.ASIDE):
+def _unless_mislabelled(page: Layout, flag: int, found: list[Box]) -> list[Box]:
+    """The boxes to drop. A label that covers most of a page means something else on that page."""
+    root = page.root
+    prose, text = sum(box.prose_size for box in found), sum(box.text_size for box in found)
+    if flag == labels.COMMENTS:
+        # If the comments are all that the page has, they are its content. In a thread, they are
+        # remarks under the answers.
+        min_other_prose = prose if page.is_thread else min(prose, _PARAGRAPH_BYTES)
+        return found if root.prose_size - prose > min_other_prose else []
+    if flag & (labels.HEADER | labels.OVERLAY | labels.FOOTER | labels.ASIDE):
         return found
-    if prose > 0.5 * whole.prose and text > 0.5 * whole.text:
-        return [box for box in found if box.prose < 0.2 * box.text or box.linked > 0.7 * box.text]
+    if prose > 0.5 * root.prose_size and text > 0.5 * root.text_size:
+        return [
+            box
+            for box in found
+            if box.prose_size < 0.2 * box.text_size or box.link_size > 0.7 * box.text_size
+        ]
     return found
 
 
@@ -106,8 +131,8 @@ def _always(page: Layout, box: Box) -> bool:
     return True
 
 
-def _has_no_facts(page: Layout, box: Box) -> bool:
-    return not box.holds & is_.DATA and not box.shows_price()
+def _has_no_data_or_price(page: Layout, box: Box) -> bool:
+    return not box.subtree_flags & labels.DATA and not box.shows_price()
 
 
 def _is_footer(page: Layout, box: Box) -> bool:
@@ -117,34 +142,38 @@ def _is_footer(page: Layout, box: Box) -> bool:
 def _is_never_shown(page: Layout, box: Box) -> bool:
     """False for what a reader can open: a tab, an accordion, the rest of a long text."""
     parent = page.parent(box)
-    if box.node.attrs.get("aria-hidden") == "true":  # Seen but not spoken.
-        if box.shows_price():  # Where a spoken copy stands beside it, one is enough.
-            return bool(parent.holds & is_.UNSEEN)
-        if box.own > 100 and not parent.holds & is_.UNSEEN:
+    # Visible, but hidden from screen readers.
+    if box.node.attrs.get("aria-hidden") == "true":
+        if box.shows_price():  # If a copy for screen readers is next to it, one is enough.
+            return bool(parent.subtree_flags & labels.SCREEN_READER)
+        if box.own_size > 100 and not parent.subtree_flags & labels.SCREEN_READER:
             return False
-    if box.prose > _A_PARAGRAPH or box.holds & is_.DATA:
+    if box.prose_size > _PARAGRAPH_BYTES or box.subtree_flags & labels.DATA:
         return False
     if box.tag in INLINE:
         return True
     grandparent = page.parent(parent)
-    if (box.flags | parent.flags | grandparent.flags | page.parent(grandparent).flags) & is_.PANEL:
+    nearby_flags = box.flags | parent.flags | grandparent.flags | page.parent(grandparent).flags
+    if nearby_flags & labels.PANEL:
         return False
     if (box.node.id or "").startswith("S:"):  # React streams the late parts of a page like this.
         return False
-    opener = page.before(box)
-    opens = opener is not None and opener.holds & (is_.HEADING | is_.CONTROL)
-    return not opens or box.linked > 0.5 * box.text
+    opener = page.previous_sibling(box)
+    can_be_opened = opener is not None and opener.subtree_flags & (labels.HEADING | labels.CONTROL)
+    return not can_be_opened or box.link_size > 0.5 * box.text_size
 
 
 def _is_menu(page: Layout, box: Box) -> bool:
-    if box.linked > 0.5 * box.text:
+    if box.link_size > 0.5 * box.text_size:
         return True
-    if box.holds & is_.CODE or (box.holds & (is_.HEADING | is_.DATA) and box.shows_price()):
+    if box.subtree_flags & labels.CODE or (
+        box.subtree_flags & (labels.HEADING | labels.DATA) and box.shows_price()
+    ):
         return False
-    return box.prose < _A_PARAGRAPH or box.prose < 0.3 * box.text
+    return box.prose_size < _PARAGRAPH_BYTES or box.prose_size < 0.3 * box.text_size
 
 
-def _lists_this_page(page: Layout, box: Box) -> bool:
+def _is_own_table_of_contents(page: Layout, box: Box) -> bool:
     """False for a chapter's list of other pages, which is what that page is for."""
     if box.tag == "li" or not _is_menu(page, box):  # An entry stays or goes with its list.
         return False
@@ -152,84 +181,95 @@ def _lists_this_page(page: Layout, box: Box) -> bool:
     return link is None or "#" in (link.attrs.get("href") or "")
 
 
-def _is_beside_the_text(page: Layout, box: Box) -> bool:
+def _is_sidebar(page: Layout, box: Box) -> bool:
     """False for a note or an example set among the paragraphs."""
-    if box.linked > 0.3 * box.text:
+    if box.link_size > 0.3 * box.text_size:
         return True
-    if box.holds & (is_.NOTE | is_.DATA):
+    if box.subtree_flags & (labels.NOTE | labels.DATA):
         return False
-    if page.parent(box).tag == "body" or box.holds & is_.CONTROL:
+    if page.parent(box).tag == "body" or box.subtree_flags & labels.CONTROL:
         return True
     return not any(
-        each is not None and each.tag in _FLOW for each in (page.before(box), page.after(box))
+        sibling is not None and sibling.tag in _BODY_TEXT_TAGS
+        for sibling in (page.previous_sibling(box), page.next_sibling(box))
     )
 
 
 def _is_signature(page: Layout, box: Box) -> bool:
-    """Elsewhere, the word means a function's signature or a subject's biography."""
-    return not box.holds & is_.DATA and (page.is_thread or bool(box.holds & is_.BYLINE))
+    """Outside threads and bylines, the label means a function's signature or a biography."""
+    return not box.subtree_flags & labels.DATA and (
+        page.is_thread or bool(box.subtree_flags & labels.BYLINE)
+    )
 
 
 def _is_site_header(page: Layout, box: Box) -> bool:
-    linked = box.linked > 0.3 * box.text
-    untitled = box.tag == "header" and not box.holds & is_.HEADING
+    has_many_links = box.link_size > 0.3 * box.text_size
+    untitled = box.tag == "header" and not box.subtree_flags & labels.HEADING
     if page.headline:
-        return box.end <= page.headline.index and (linked or untitled)
-    return linked and untitled
+        return box.end <= page.headline.index and (has_many_links or untitled)
+    return has_many_links and untitled
 
 
 def _is_control(page: Layout, box: Box) -> bool:
     """False for a form that wraps content, and for a button that titles a panel."""
     if box.tag == "form":
-        if box.prose > 150 or not _has_no_facts(page, box):
+        if box.prose_size > 150 or not _has_no_data_or_price(page, box):
             return False
         return box.node.css_first("input:not([type=hidden]), select, textarea, button") is not None
-    if box.text > 80 or box.holds & is_.HEADING or not _has_no_facts(page, box):
+    if (
+        box.text_size > 80
+        or box.subtree_flags & labels.HEADING
+        or not _has_no_data_or_price(page, box)
+    ):
         return False
     parent = page.parent(box)
-    if (box.flags | parent.flags) & is_.PANEL or parent.tag in ("dt", "summary"):
+    if (box.flags | parent.flags) & labels.PANEL or parent.tag in ("dt", "summary"):
         return False
     if box.tag == "a" and any(map(str.isdigit, box.node.text())):  # "Download 3.12.1"
         return False
-    return not (box.text > 15 and "aria-expanded" in box.node.attrs)
+    return not (box.text_size > 15 and "aria-expanded" in box.node.attrs)
 
 
 def _is_byline(page: Layout, box: Box) -> bool:
     return (
         not page.is_thread
-        and box.text < 400
-        and not box.holds & is_.BODY
-        and _has_no_facts(page, box)
+        and box.text_size < 400
+        and not box.subtree_flags & labels.ARTICLE_BODY
+        and _has_no_data_or_price(page, box)
         and not box.shows_version()
     )
 
 
-def _captions_a_picture(page: Layout, box: Box) -> bool:
-    """Pictures are left out, and a short caption or credit means little without its own."""
+def _is_image_caption(page: Layout, box: Box) -> bool:
+    """Images are left out, and a short caption or credit means little without its image."""
     figure = page.parent(box)
-    alone = figure.text == box.text < _A_PARAGRAPH and _has_no_facts(page, box)
-    return alone and figure.end - figure.index < 10 and figure.node.css_first("img") is not None
+    return (
+        figure.text_size == box.text_size < _PARAGRAPH_BYTES
+        and _has_no_data_or_price(page, box)
+        and figure.end - figure.index < 10
+        and figure.node.css_first("img") is not None
+    )
 
 
-# The surest come first, because each rule weighs a box against what is left of the page.
+# The most reliable rules come first, because each compares a box with what is left of the page.
 _RULES: tuple[tuple[int, _Rule], ...] = (
-    (is_.OVERLAY, _always),
-    (is_.FOOTER, _is_footer),
-    (is_.ASIDE, _is_beside_the_text),
-    (is_.UNSEEN, _has_no_facts),
-    (is_.COMMENTS, _always),
-    (is_.FALLBACK, _has_no_facts),
-    (is_.HIDDEN, _is_never_shown),
-    (is_.MENU, _is_menu),
-    (is_.CONTENTS, _lists_this_page),
-    (is_.SIDEBAR, _is_beside_the_text),
-    (is_.RELATED, _always),
-    (is_.PROMOTION, _has_no_facts),
-    (is_.WIDGET, _has_no_facts),
-    (is_.SIGNATURE, _is_signature),
-    (is_.HEADER, _is_site_header),
-    (is_.CONTROL, _is_control),
-    (is_.BYLINE, _is_byline),
-    (is_.CAPTION, _captions_a_picture),
+    (labels.OVERLAY, _always),
+    (labels.FOOTER, _is_footer),
+    (labels.ASIDE, _is_sidebar),
+    (labels.SCREEN_READER, _has_no_data_or_price),
+    (labels.COMMENTS, _always),
+    (labels.NOSCRIPT, _has_no_data_or_price),
+    (labels.HIDDEN, _is_never_shown),
+    (labels.MENU, _is_menu),
+    (labels.TOC, _is_own_table_of_contents),
+    (labels.SIDEBAR, _is_sidebar),
+    (labels.RELATED, _always),
+    (labels.PROMOTION, _has_no_data_or_price),
+    (labels.WIDGET, _has_no_data_or_price),
+    (labels.SIGNATURE, _is_signature),
+    (labels.HEADER, _is_site_header),
+    (labels.CONTROL, _is_control),
+    (labels.BYLINE, _is_byline),
+    (labels.CAPTION, _is_image_caption),
 )
-_SUSPECT = sum(flag for flag, _ in _RULES)
+_CANDIDATE_FLAGS = sum(flag for flag, _ in _RULES)

@@ -5,21 +5,21 @@ import re
 from selectolax.lexbor import LexborNode
 
 from webarc_dagster.parsers.html.inline import fence_for
-from webarc_dagster.parsers.html.tags import UNREADABLE, words
+from webarc_dagster.parsers.html.tags import NON_TEXT, word_set
 
 _GUTTER = re.compile(
     r"(?:^|[\s_-])(?:linenos?|linenodiv|lnt?|gutter|line-?num(?:ber)?|line-numbers-rows"
     r"|ln-numbers|blob-num|crayon-nums)(?:\s|$)|LineNumber",
 )
 _NUMBERS = re.compile(r"[\d\s:.]*")
-_DEEPEST_GUTTER = 8
-_LINES = words("div p li tr")
+_MAX_GUTTER_DEPTH = 8
+_LINE_TAGS = word_set("div p li tr")
 _LINE_CLASS = re.compile(r"(?:^|\s)(?:(?:code|token)-)?line(?:\s|$)")
 _LANGUAGE = re.compile(
     r"(?:^|\s)(?:language-|lang-|highlight-source-|highlight-|brush:\s*|sourceCode |src-)([\w+#-]+)"
 )
 _LANGUAGE_NAME = re.compile(r"[a-z][a-z0-9+#_-]{0,23}")
-_NO_LANGUAGE = words("default none text plain plaintext txt undefined auto wrapper container")
+_NO_LANGUAGE = word_set("default none text plain plaintext txt undefined auto wrapper container")
 
 
 def code_block(node: LexborNode) -> list[str]:
@@ -46,15 +46,17 @@ def _text(block: LexborNode) -> str:
                         parts.append("\n")
                     parts.append(text)
                     line_ended = False
-            elif node.is_element_node and tag != "button" and tag not in UNREADABLE:
-                names = node.attrs.get("class") or ""
-                if len(names) > 1 and len(stack) < _DEEPEST_GUTTER and is_gutter(node):
+            elif node.is_element_node and tag != "button" and tag not in NON_TEXT:
+                classes = node.attrs.get("class") or ""
+                if len(classes) > 1 and len(stack) < _MAX_GUTTER_DEPTH and is_gutter(node):
                     continue
-                is_line = tag in _LINES or ("line" in names and bool(_LINE_CLASS.search(names)))
-                if is_line and (line_ended or tag in _LINES) and parts[-1][-1] != "\n":
+                is_line = tag in _LINE_TAGS or (
+                    "line" in classes and bool(_LINE_CLASS.search(classes))
+                )
+                if is_line and (line_ended or tag in _LINE_TAGS) and parts[-1][-1] != "\n":
                     parts.append("\n")
                     line_ended = False
-                if tag in _LINES and node.first_child is None and "line" in names:
+                if tag in _LINE_TAGS and node.first_child is None and "line" in classes:
                     parts.append("\n")
                 stack.append((node.iter(include_text=True), is_line))
                 break
@@ -64,24 +66,27 @@ def _text(block: LexborNode) -> str:
 
 
 def is_gutter(node: LexborNode) -> bool:
-    """Checks the text too, because some highlighters put the same class on the line itself."""
-    names = node.attrs.get("class") or ""
-    return bool(_GUTTER.search(names)) and _NUMBERS.fullmatch(node.text()) is not None
+    """Whether the element holds line numbers.
+
+    Checks the text too, because some highlighters put the same class on the line of code.
+    """
+    classes = node.attrs.get("class") or ""
+    return bool(_GUTTER.search(classes)) and _NUMBERS.fullmatch(node.text()) is not None
 
 
 def _language(block: LexborNode) -> str:
-    places = [child for child in block.iter() if child.tag == "code"][:1]
+    candidates = [child for child in block.iter() if child.tag == "code"][:1]
     node: LexborNode | None = block
-    while node is not None and node.is_element_node and len(places) < 8:
-        places.append(node)
+    while node is not None and node.is_element_node and len(candidates) < 8:
+        candidates.append(node)
         node = node.parent
-    for place in places:
-        if place.tag in ("body", "html"):  # There, lang-en is the language of the prose.
+    for candidate in candidates:
+        if candidate.tag in ("body", "html"):  # There, lang-en is the language of the prose.
             break
-        attributes = place.attributes
-        named = _LANGUAGE.search(attributes.get("class") or "")
+        attributes = candidate.attributes
+        match = _LANGUAGE.search(attributes.get("class") or "")
         name = (
-            attributes.get("data-language") or attributes.get("data-lang") or (named and named[1])
+            attributes.get("data-language") or attributes.get("data-lang") or (match and match[1])
         )
         if name and _LANGUAGE_NAME.fullmatch(name := name.lower()):
             return "" if name in _NO_LANGUAGE else name

@@ -1,7 +1,7 @@
-"""One paragraph's runs of styled text as Markdown.
+"""Renders one paragraph's runs of styled text as Markdown.
 
-Escaping is as light as it can be while no text of the page turns into HTML, a link or code.
-Underscores are left alone: `__init__` as typed is worth more than a rare stray emphasis.
+It escapes only what would turn the page's text into HTML, a link or code. Underscores are left
+alone: keeping `__init__` as typed matters more than a rare stray emphasis.
 """
 
 import re
@@ -19,8 +19,8 @@ PLAIN = InlineStyle()
 # Stands for <br> until white space has been collapsed. The parser lets no NUL into text.
 LINE_BREAK = "\0"
 
-_SPECIAL = tuple("&*]<\\`~")
-_ACTIVE = re.compile(
+_SPECIAL_CHARACTERS = tuple("&*]<\\`~")
+_NEEDS_ESCAPE = re.compile(
     r"""[\\`<&*(~]
     (?: (?<=\\)(?![^\W_]|\ )            # a backslash that would escape what follows
       | (?<=`)
@@ -36,23 +36,23 @@ _NUMBERED = re.compile(r"\d{1,9}(?=[.)](?: |$))")
 _BACKTICKS = re.compile("`+")
 
 
-def lines_of(runs: list[Run]) -> list[str]:
+def render_lines(runs: list[Run]) -> list[str]:
     """The paragraph's lines, with "" where two line breaks meet."""
     while len(runs) > 1 and runs[-1][1].isspace():
         runs.pop()
     if len(runs) > 1:
-        runs = _joined(runs)
+        runs = _merge_runs(runs)
     style, text = runs[0]
     if len(runs) == 1 and LINE_BREAK not in text and not (style.code or style.mark):
-        text = escape(_collapsed(text)).strip()
+        text = escape(_collapse_whitespace(text)).strip()
         if not (text and style.href):
             return [text]
         if "[" not in text and "]" not in text:
             return [f"[{text}]({style.href})"]
-    return [line.strip() for line in _styled(runs).split(LINE_BREAK)]
+    return [line.strip() for line in _render_styles(runs).split(LINE_BREAK)]
 
 
-def _joined(runs: list[Run]) -> list[Run]:
+def _merge_runs(runs: list[Run]) -> list[Run]:
     joined = []
     current = runs[0][0]
     texts: list[str] = []
@@ -66,7 +66,7 @@ def _joined(runs: list[Run]) -> list[Run]:
     return joined
 
 
-def _collapsed(text: str) -> str:
+def _collapse_whitespace(text: str) -> str:
     text = text.strip()
     return text if text.isprintable() and "  " not in text else " ".join(text.split())
 
@@ -74,9 +74,9 @@ def _collapsed(text: str) -> str:
 def escape(text: str) -> str:
     if not text.isascii():
         text = text.replace("\xad", "").replace("\u200b", "").replace("\ufeff", "")
-    for character in _SPECIAL:  # Several times faster than one regular expression.
+    for character in _SPECIAL_CHARACTERS:  # Several times faster than one regular expression.
         if character in text:
-            return _ACTIVE.sub(r"\\\g<0>", text)
+            return _NEEDS_ESCAPE.sub(r"\\\g<0>", text)
     return text
 
 
@@ -92,12 +92,12 @@ def escape_start(line: str) -> str:
     return "\\" + line if _BLOCK_START.match(line) else line
 
 
-def fence_for(code: str, shortest: int) -> str:
+def fence_for(code: str, min_length: int) -> str:
     longest = max(map(len, _BACKTICKS.findall(code))) if "`" in code else 0
-    return "`" * max(shortest, longest + 1)
+    return "`" * max(min_length, longest + 1)
 
 
-def _styled(runs: list[Run]) -> str:
+def _render_styles(runs: list[Run]) -> str:
     spans = _spans(runs)
     parts = [" "]
     href = ""
@@ -118,7 +118,7 @@ def _styled(runs: list[Run]) -> str:
                 text = "\\" + text
             if href and text.count("[") != text.count("]"):
                 text = text.replace("[", "\\[").replace("]", "\\]")
-            if style.mark and text and _stands_apart(spans, index):
+            if style.mark and text and _can_emphasise(spans, index):
                 text = f"{style.mark}{text}{style.mark}"
         if text:
             parts.append(text)
@@ -137,7 +137,7 @@ def _spans(runs: list[Run]) -> list[Run]:
                 gap = LINE_BREAK * 2 if LINE_BREAK in gap else LINE_BREAK
             if line[:1].isspace():
                 gap = gap or " "
-            text = _collapsed(line)
+            text = _collapse_whitespace(line)
             if not text.strip("\xad\u200b\ufeff"):
                 continue
             if spans:
@@ -153,7 +153,7 @@ def _spans(runs: list[Run]) -> list[Run]:
     return spans
 
 
-def _stands_apart(spans: list[Run], index: int) -> bool:
+def _can_emphasise(spans: list[Run], index: int) -> bool:
     """Emphasis inside a word would split it for search, and often not parse."""
     for neighbour, edge in ((index - 1, -1), (index + 1, 0)):
         if 0 <= neighbour < len(spans):

@@ -5,15 +5,15 @@ from urllib.parse import quote, urljoin
 
 _SCHEME = re.compile(r"([a-zA-Z][a-zA-Z0-9+.-]*):")
 _ORIGIN = re.compile(r"https?://[-a-zA-Z0-9_.:]+(?=[/?#]|$)")
-_PLAIN = re.compile(r"(?:https?://|/(?!/))[-a-zA-Z0-9_./?=&%#:+,~@]*")
-_FOLLOWABLE = frozenset({"http", "https", "ftp", "mailto", "tel"})
+_SIMPLE_LINK = re.compile(r"(?:https?://|/(?!/))[-a-zA-Z0-9_./?=&%#:+,~@]*")
+_ALLOWED_SCHEMES = frozenset({"http", "https", "ftp", "mailto", "tel"})
 _UNSAFE = re.compile(r'[\s\x00-\x1f<>()`\\|"]')
 _IGNORED_BY_BROWSERS = re.compile("[\t\r\n]")
 
 
 def absolute(href: str, base: str) -> str:
     """The target, or "" if it leads nowhere that a reader could follow."""
-    if _PLAIN.fullmatch(href):  # Nearly all links, at a tenth of the cost.
+    if _SIMPLE_LINK.fullmatch(href):  # Nearly all links, at a tenth of the cost.
         if href[0] != "/":
             return href
         if "/." not in href and (origin := _ORIGIN.match(base)):
@@ -29,6 +29,6 @@ def absolute(href: str, base: str) -> str:
         except ValueError:
             return ""
     scheme = _SCHEME.match(href)
-    if not scheme or scheme[1].lower() not in _FOLLOWABLE:
+    if not scheme or scheme[1].lower() not in _ALLOWED_SCHEMES:
         return ""
     return _UNSAFE.sub(lambda found: quote(found[0]), href)

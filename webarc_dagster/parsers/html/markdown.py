@@ -1,4 +1,4 @@
-"""Elements to Markdown, in one walk that never recurses."""
+"""Converts elements to Markdown, in one pass without recursion."""
 
 import re
 from collections.abc import Callable, Iterable, Iterator
@@ -9,120 +9,127 @@ from selectolax.lexbor import LexborNode
 from webarc_dagster.parsers.html.code import code_block, is_gutter
 from webarc_dagster.parsers.html.inline import LINE_BREAK, PLAIN, InlineStyle
 from webarc_dagster.parsers.html.links import absolute
-from webarc_dagster.parsers.html.tables import holds_data, span
-from webarc_dagster.parsers.html.tags import BLOCKS, HEADINGS, PREFORMATTED, UNREADABLE, words
-from webarc_dagster.parsers.html.writer import Writer
+from webarc_dagster.parsers.html.tables import is_data_table, span
+from webarc_dagster.parsers.html.tags import BLOCKS, HEADINGS, NON_TEXT, PREFORMATTED, word_set
+from webarc_dagster.parsers.html.writer import MarkdownWriter
 
 _MARKS = {"b": "**", "strong": "**", "i": "*", "em": "*", "del": "~~", "s": "~~", "strike": "~~"}
 _ANY_BLOCK = BLOCKS | PREFORMATTED
-_UNREAD = UNREADABLE | {"-comment"}
-_SHAPED = HEADINGS | PREFORMATTED | words("ul ol menu li blockquote table tr td th")
-_CODE = words("code kbd samp tt")
-_PERMALINK_MARKS = words("¶ # § 🔗 ⚓ ⚓︎ \uf0c1 \u200b")
+_SKIPPED_TAGS = NON_TEXT | {"-comment"}
+_STRUCTURED_TAGS = HEADINGS | PREFORMATTED | word_set("ul ol menu li blockquote table tr td th")
+_CODE = word_set("code kbd samp tt")
+_PERMALINK_MARKS = word_set("¶ # § 🔗 ⚓ ⚓︎ \uf0c1 \u200b")
 _PERMALINK_CLASS = re.compile(r"headerlink|hash-link|permalink|anchor")
 _PERMALINK_TEXT = re.compile(r"(?:copy |direct )?(?:perma)?link\b|anchor|section titled", re.I)
-# Spans that a stylesheet sets apart would otherwise fuse: "Sale$5", "4.5Reviews".
-_APART = re.compile(r"[a-z][A-Z0-9]|[0-9%)][A-Z]|\w[$€£]")
+# Spans that a stylesheet separates would otherwise run together: "Sale$5", "4.5Reviews".
+_NEEDS_SPACE = re.compile(r"[a-z][A-Z0-9]|[0-9%)][A-Z]|\w[$€£]")
 _EXPONENT = re.compile(r"[-−]?\d")
-# Judging a table reads all of it, which would be quadratic if done at every depth.
-_DEEPEST_TABLE = 8
+# Classifying a table reads all of it, which would be quadratic if done at every depth.
+_MAX_TABLE_DEPTH = 8
 
 # What to do when an element closes; _skip if its children are not to be read at all.
-_Exit = Callable[[], None] | None
+_OnClose = Callable[[], None] | None
 
 
 def _skip() -> None:
-    """Only its identity matters."""
+    """A sentinel, which is compared and never called."""
 
 
 def to_markdown(roots: Iterable[LexborNode], base: str) -> str:
-    walk = _Walk(base)
+    converter = _Converter(base)
     for root in roots:
-        walk.read(root)
-    return walk.out.text()
+        converter.read(root)
+    return converter.writer.text()
 
 
-class _Walk:
+class _Converter:
     def __init__(self, base: str) -> None:
         self.base = base
-        self.out = Writer()
+        self.writer = MarkdownWriter()
         self.style = PLAIN
-        self.numbers: list[int | None] = []  # The next number of each open list; None for bullets.
+        # The next number of each open list; None for bullets.
+        self.list_numbers: list[int | None] = []
         self.table_depth = 0
-        self.at_seam = False  # Between two <span>s that touch.
+        self.at_span_boundary = False  # Between two <span>s that touch.
 
     def read(self, root: LexborNode) -> None:
-        runs, end_paragraph = self.out.runs, self.out.end_paragraph
+        runs, end_paragraph = self.writer.runs, self.writer.end_paragraph
         children: Iterator[LexborNode] = iter([root])
-        stack: list[tuple[Iterator[LexborNode], _Exit, InlineStyle]] = []
-        leave: _Exit
+        stack: list[tuple[Iterator[LexborNode], _OnClose, InlineStyle]] = []
+        on_close: _OnClose
         while True:
             for node in children:
                 if text := node.text_content:
                     if runs or not text.isspace():
-                        runs.append((self.style, self._parted(text) if self.at_seam else text))
+                        runs.append(
+                            (self.style, self._with_space(text) if self.at_span_boundary else text)
+                        )
                     continue
                 tag = node.tag or ""
                 style = self.style
                 if tag in _ANY_BLOCK:
                     if runs:
                         end_paragraph()
-                    leave = self._open_block(node, tag) if tag in _SHAPED else end_paragraph
+                    on_close = (
+                        self._open_block(node, tag) if tag in _STRUCTURED_TAGS else end_paragraph
+                    )
                 elif tag == "span" and not runs:
-                    leave = None
-                elif tag in _UNREAD:
+                    on_close = None
+                elif tag in _SKIPPED_TAGS:
                     continue
                 else:
-                    leave = self._open_inline(node, tag)
-                if leave is _skip:
+                    on_close = self._open_inline(node, tag)
+                if on_close is _skip:
                     continue
                 if (first := node.first_child) is not None:
                     # Half of all elements hold one text and nothing else, and need no descent.
-                    alone = first.next is None
-                    if not (alone and (text := first.text_content)):
-                        stack.append((children, leave, style))
-                        children = iter((first,)) if alone else node.iter(True)
+                    is_only_child = first.next is None
+                    if not (is_only_child and (text := first.text_content)):
+                        stack.append((children, on_close, style))
+                        children = iter((first,)) if is_only_child else node.iter(True)
                         break
                     if runs or not text.isspace():
-                        runs.append((self.style, self._parted(text) if self.at_seam else text))
+                        runs.append(
+                            (self.style, self._with_space(text) if self.at_span_boundary else text)
+                        )
                 self.style = style
-                if leave:
-                    leave()
+                if on_close:
+                    on_close()
             else:
                 if not stack:
                     break
-                children, leave, self.style = stack.pop()
-                if leave and (runs or leave is not end_paragraph):
-                    leave()
+                children, on_close, self.style = stack.pop()
+                if on_close and (runs or on_close is not end_paragraph):
+                    on_close()
         end_paragraph()
 
-    def _parted(self, text: str) -> str:
-        self.at_seam = False
-        runs = self.out.runs
-        return " " + text if runs and _APART.match(runs[-1][1][-1] + text[0]) else text
+    def _with_space(self, text: str) -> str:
+        self.at_span_boundary = False
+        runs = self.writer.runs
+        return " " + text if runs and _NEEDS_SPACE.match(runs[-1][1][-1] + text[0]) else text
 
-    def _open_inline(self, node: LexborNode, tag: str) -> _Exit:
-        style, runs = self.style, self.out.runs
+    def _open_inline(self, node: LexborNode, tag: str) -> _OnClose:
+        style, runs = self.style, self.writer.runs
         if tag == "span":
             if not style.code and (before := node.prev) is not None:
-                self.at_seam = before.is_element_node
+                self.at_span_boundary = before.is_element_node
         elif tag == "a":
             href = node.attrs.get("href") or ""
             if "#" in href and self._is_permalink(node):
                 return _skip
             # A heading's link to itself says nothing.
-            if not (self.out.heading and href.startswith("#")):
+            if not (self.writer.heading and href.startswith("#")):
                 self.style = InlineStyle(absolute(href, self.base), style.mark, style.code)
         elif tag == "br":
             runs.append((PLAIN, LINE_BREAK))
             return _skip
         elif tag in _MARKS:
-            if not style.code and (_MARKS[tag] == "~~" or not (style.mark or self.out.heading)):
+            if not style.code and (_MARKS[tag] == "~~" or not (style.mark or self.writer.heading)):
                 self.style = InlineStyle(style.href, _MARKS[tag], style.code)
         elif tag in _CODE:
-            if not style.code and self.out.cell is None and _is_code_block(node):
-                self.out.end_paragraph()
-                self.out.block(code_block(node))
+            if not style.code and self.writer.cell is None and _is_code_block(node):
+                self.writer.end_paragraph()
+                self.writer.block(code_block(node))
                 return _skip
             self.style = InlineStyle(style.href, "", True)
         elif tag == "sup":
@@ -138,12 +145,12 @@ class _Walk:
         return None
 
     def _image(self, node: LexborNode) -> None:
-        """Pictures are left out, but one in a table is often the cell's value: a tick, a file."""
-        if self.out.cell is not None and not self.out.cell and not self.out.runs:
+        """Images are left out, but one in a table is often the cell's value: a tick, a file."""
+        if self.writer.cell is not None and not self.writer.cell and not self.writer.runs:
             after = node.next
-            alone = after is None or (after.is_empty_text_node and after.next is None)
-            if alone and (alt := node.attrs.get("alt")):
-                self.out.runs.append((self.style, f" {alt} "))
+            is_last = after is None or (after.is_empty_text_node and after.next is None)
+            if is_last and (alt := node.attrs.get("alt")):
+                self.writer.runs.append((self.style, f" {alt} "))
 
     def _is_permalink(self, link: LexborNode) -> bool:
         if self.style.href:  # Links can nest, and reading each whole would be quadratic.
@@ -153,72 +160,74 @@ class _Walk:
             _PERMALINK_TEXT.match(text) and _PERMALINK_CLASS.search(link.attrs.get("class") or "")
         )
 
-    def _open_block(self, node: LexborNode, tag: str) -> _Exit:
-        out = self.out
-        if out.cell is not None:
+    def _open_block(self, node: LexborNode, tag: str) -> _OnClose:
+        writer = self.writer
+        if writer.cell is not None:
             if tag in PREFORMATTED:
                 self.style = InlineStyle(self.style.href, "", True)
-            return out.end_paragraph
+            return writer.end_paragraph
         if tag in PREFORMATTED:
-            out.block(code_block(node))
+            writer.block(code_block(node))
             return _skip
         if tag in HEADINGS:
-            out.heading = int(tag[1])
+            writer.heading = int(tag[1])
             self.style = InlineStyle(self.style.href)
             return self._close_heading
         if tag in ("ul", "ol", "menu"):
             start = node.attrs.get("start") or ""
             first = int(start) if start.isdecimal() and len(start) < 8 else 1
-            self.numbers.append(first if tag == "ol" else None)
+            self.list_numbers.append(first if tag == "ol" else None)
             return self._close_list
         if tag == "li":
             marker = "- "
-            if self.numbers and (number := self.numbers[-1]) is not None:
+            if self.list_numbers and (number := self.list_numbers[-1]) is not None:
                 marker = f"{number}. "
-                self.numbers[-1] = number + 1
-            out.indent(marker, " " * len(marker))
+                self.list_numbers[-1] = number + 1
+            writer.indent(marker, " " * len(marker))
             return self._close_container
         if tag == "blockquote":
-            out.indent("> ", "> ")
+            writer.indent("> ", "> ")
             return self._close_container
         return self._open_table_part(node, tag)
 
-    def _open_table_part(self, node: LexborNode, tag: str) -> _Exit:
-        out = self.out
+    def _open_table_part(self, node: LexborNode, tag: str) -> _OnClose:
+        writer = self.writer
         if tag == "table":
             self.table_depth += 1
-            if self.table_depth <= _DEEPEST_TABLE and out.rows is None and holds_data(node):
-                out.rows = []
+            if self.table_depth <= _MAX_TABLE_DEPTH and writer.rows is None and is_data_table(node):
+                writer.rows = []
             return self._close_table
-        if out.rows is None:
-            numbers = self.table_depth <= _DEEPEST_TABLE and tag == "td" and is_gutter(node)
-            return _skip if numbers else out.end_paragraph
+        if writer.rows is None:
+            has_line_numbers = (
+                self.table_depth <= _MAX_TABLE_DEPTH and tag == "td" and is_gutter(node)
+            )
+            return _skip if has_line_numbers else writer.end_paragraph
         if tag == "tr":
-            out.rows.append([])
+            writer.rows.append([])
             return None
-        out.cell = []
+        writer.cell = []
         return partial(self._close_cell, span(node, "colspan"), span(node, "rowspan"))
 
     def _close_heading(self) -> None:
-        self.out.end_paragraph()
-        self.out.heading = 0
+        self.writer.end_paragraph()
+        self.writer.heading = 0
 
     def _close_list(self) -> None:
-        self.out.end_paragraph()
-        self.out.end_list()
-        self.numbers.pop()
+        self.writer.end_paragraph()
+        self.writer.end_list()
+        self.list_numbers.pop()
 
     def _close_container(self) -> None:
-        self.out.end_paragraph()
-        self.out.dedent()
+        self.writer.end_paragraph()
+        self.writer.dedent()
 
     def _close_cell(self, columns: int, rows: int) -> None:
-        self.out.end_paragraph()
-        self.out.end_cell(columns, rows)
+        self.writer.end_paragraph()
+        self.writer.end_cell(columns, rows)
 
     def _close_table(self) -> None:
-        self.out.end_paragraph()
-        self.out.end_table()
+        self.writer.end_paragraph()
+        self.writer.end_table()
         self.table_depth -= 1
 
 

@@ -8,7 +8,7 @@ from selectolax.lexbor import LexborHTMLParser
 
 from webarc_dagster.parsers.html.links import absolute
 
-_SELF_DESCRIPTION = 'meta, title, base, time, script[type="application/ld+json"]'
+_METADATA_SELECTOR = 'meta, title, base, time, script[type="application/ld+json"]'
 _PUBLISHED = (
     "article:published_time",
     "datepublished",
@@ -29,8 +29,8 @@ _MODIFIED = (
     "last-modified",
 )
 # Searched rather than parsed: much JSON-LD is invalid, and some is megabytes long.
-_LINKED_DATE = re.compile(r'"(datePublished|dateModified)"\s*:\s*"([^"]{8,40})"')
-_DAY = re.compile(r"\s*(\d{4})[-/](\d\d?)[-/](\d\d?)")
+_JSON_LD_DATE = re.compile(r'"(datePublished|dateModified)"\s*:\s*"([^"]{8,40})"')
+_DATE = re.compile(r"\s*(\d{4})[-/](\d\d?)[-/](\d\d?)")
 _LANGUAGE = re.compile(r"[a-zA-Z]{2,3}(?:-[a-zA-Z0-9]{2,8})*")
 _THREAD_URL = re.compile(
     r"//(?:forums?|discuss\w*|community)\.|/(?:forums?|threads?|topics?|t|questions|discussions?"
@@ -50,53 +50,54 @@ class Metadata:
 
 
 def read_metadata(tree: LexborHTMLParser, url: str) -> Metadata:
-    said: dict[str, str] = {}
+    values: dict[str, str] = {}
     is_thread = bool(_THREAD_URL.search(url))
-    for node in tree.css(_SELF_DESCRIPTION):
+    for node in tree.css(_METADATA_SELECTOR):
         tag, attributes = node.tag, node.attributes
         if tag == "meta":
             name = (
                 attributes.get("property") or attributes.get("name") or attributes.get("itemprop")
             )
             if content := attributes.get("content"):
-                said.setdefault((name or attributes.get("http-equiv") or "").lower(), content)
+                values.setdefault((name or attributes.get("http-equiv") or "").lower(), content)
         elif tag == "script":
-            linked = node.text()
-            is_thread = is_thread or '"DiscussionForumPosting"' in linked or '"QAPage"' in linked
-            for key, value in _LINKED_DATE.findall(linked):
-                said.setdefault(key.lower(), value)
+            json_ld = node.text()
+            is_thread = is_thread or '"DiscussionForumPosting"' in json_ld or '"QAPage"' in json_ld
+            for key, value in _JSON_LD_DATE.findall(json_ld):
+                values.setdefault(key.lower(), value)
         elif tag == "time":
             name = attributes.get("itemprop") or ("pubdate" if "pubdate" in attributes else "")
-            said.setdefault(name.lower(), attributes.get("datetime") or "")
+            values.setdefault(name.lower(), attributes.get("datetime") or "")
         elif tag == "base":
             if href := attributes.get("href"):
-                said.setdefault("<base>", href)
-        elif node.parent is not None and node.parent.tag in ("head", "body"):  # Not an icon's.
-            said.setdefault("<title>", node.text())
+                values.setdefault("<base>", href)
+        # Not an SVG's title.
+        elif node.parent is not None and node.parent.tag in ("head", "body"):
+            values.setdefault("<title>", node.text())
     declared = tree.root.attrs.get("lang") if tree.root else None
-    language = declared or said.get("content-language") or said.get("og:locale") or ""
+    language = declared or values.get("content-language") or values.get("og:locale") or ""
     code = _LANGUAGE.match(language.strip().replace("_", "-"))
     return Metadata(
-        title=_title(tree, said),
-        tab_title=" ".join(said.get("<title>", "").split()),
+        title=_title(tree, values),
+        tab_title=" ".join(values.get("<title>", "").split()),
         language=code[0] if code else None,
-        published=_first_day(said, _PUBLISHED),
-        modified=_first_day(said, _MODIFIED),
-        base=absolute(said.get("<base>", ""), url) or url,
+        published=_first_date(values, _PUBLISHED),
+        modified=_first_date(values, _MODIFIED),
+        base=absolute(values.get("<base>", ""), url) or url,
         is_thread=is_thread,
     )
 
 
-def _title(tree: LexborHTMLParser, said: dict[str, str]) -> str | None:
-    title = said.get("<title>", "").strip() or said.get("og:title", "")
+def _title(tree: LexborHTMLParser, values: dict[str, str]) -> str | None:
+    title = values.get("<title>", "").strip() or values.get("og:title", "")
     if not title and (heading := tree.css_first("h1")):
         title = heading.text()
     return " ".join(title[:1000].split()) or None
 
 
-def _first_day(said: dict[str, str], names: tuple[str, ...]) -> str | None:
+def _first_date(values: dict[str, str], names: tuple[str, ...]) -> str | None:
     for name in names:
-        if found := _DAY.match(said.get(name, "")):
+        if found := _DATE.match(values.get(name, "")):
             try:
                 return date(*map(int, found.groups())).isoformat()
             except ValueError:

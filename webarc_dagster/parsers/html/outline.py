@@ -9,28 +9,29 @@ from selectolax.lexbor import LexborNode
 from webarc_dagster.parsers.html.labels import (
     BY_CLASS,
     BY_TAG,
-    CHROME,
     FOOTER,
+    LABEL_ATTRIBUTES,
     NOTE,
     PRICE,
-    TELLING_ATTRIBUTES,
+    SITE_UI,
     by_attributes,
 )
-from webarc_dagster.parsers.html.tags import INLINE, PREFORMATTED, UNREADABLE
+from webarc_dagster.parsers.html.tags import INLINE, NON_TEXT, PREFORMATTED
 
-_SKIPPED = UNREADABLE | {"picture"}
+_SKIPPED_TAGS = NON_TEXT | {"picture"}
 # A highlighter's classes, such as "comment", say nothing about the page.
 _OPAQUE = PREFORMATTED | {"code", "math"}
 _PRICE = re.compile(r"[$€£¥₹](?:\s*\d|(?<=\d[€£])|(?<=\d\s[€£])|(?<=\d\s\s[€£]))")
 _DECIMAL = re.compile(r"\.\d")  # Far quicker to search for than a version.
 _VERSION = re.compile(r"(?:\bv|[Vv]ersion:?|[Rr]elease:?)\s*\d+\.\d|\b\d{1,3}\.\d+\.\d{1,3}\b")
-_CUT = CHROME | FOOTER
+_SKIP_FLAGS = SITE_UI | FOOTER
 # Their footers hold a source, a date or a price, and are judged by their text.
-_SIGNED = frozenset({"blockquote", "figure", "article", "li"})
+_TAGS_WITH_OWN_FOOTER = frozenset({"blockquote", "figure", "article", "li"})
 _NO_CHILDREN: Iterator[LexborNode] = iter(())
-_NEVER_SHORT = frozenset({"td", "th", "pre"})
-# A run of this many bytes counts half as prose. The discount is smooth, so no word tips a scale.
-_HALF_PROSE = 100
+_ALWAYS_PROSE_TAGS = frozenset({"td", "th", "pre"})
+# A text of this many bytes counts half as prose, and a shorter one less. The weight changes
+# smoothly, so that one more word does not flip a decision.
+_HALF_WEIGHT_BYTES = 100
 # Long links are the titles of a listing, so they count for something.
 _LINK_WEIGHT = 0.4
 
@@ -42,15 +43,15 @@ class Box:
         "dropped",
         "end",
         "flags",
-        "holds",
         "index",
-        "linked",
+        "link_size",
         "node",
-        "own",
+        "own_size",
         "parent",
-        "prose",
+        "prose_size",
+        "subtree_flags",
         "tag",
-        "text",
+        "text_size",
     )
 
     def __init__(self, node: LexborNode, tag: str, flags: int, index: int, parent: int) -> None:
@@ -61,18 +62,18 @@ class Box:
         self.end = index + 1  # Its descendants are the boxes from index + 1 up to here.
         self.parent = parent
         self.dropped = False
-        self.own = 0  # Text that is in no smaller box.
-        # These include its descendants.
-        self.holds = flags
-        self.text = 0
-        self.linked = 0
-        self.prose = 0.0
+        self.own_size = 0  # Text that is in none of its child boxes.
+        # These four include its descendants.
+        self.subtree_flags = flags
+        self.text_size = 0
+        self.link_size = 0
+        self.prose_size = 0.0  # Its text, with less weight for links and short runs.
 
     def contains(self, other: "Box | None") -> bool:
         return other is not None and self.index <= other.index < self.end
 
     def shows_price(self) -> bool:
-        return bool(self.holds & PRICE or _PRICE.search(self._small_text()))
+        return bool(self.subtree_flags & PRICE or _PRICE.search(self._small_text()))
 
     def shows_version(self) -> bool:
         text = self._small_text()
@@ -80,22 +81,22 @@ class Box:
 
     def _small_text(self) -> str:
         """Only a small box is searched: in a large one, any figure turns up by chance."""
-        small = self.text < 600 and self.end - self.index < 30
+        small = self.text_size < 600 and self.end - self.index < 30
         return self.node.text(separator=" ")[:5000] if small else ""
 
 
 @dataclass(frozen=True, slots=True)
 class Outline:
     boxes: list[Box]  # Those with text, in order. The first is the root and its own parent.
-    cut: list[LexborNode]  # Navigation, footers and empty wrappers.
+    skipped: list[LexborNode]  # Navigation, footers and empty wrappers.
 
 
 def measure(root: LexborNode, landmarks: set[int]) -> Outline:
-    """No element whose mem_id is among `landmarks` is cut."""
-    # The hottest loop in reading a page, hence in one piece.
+    """Measures the boxes under `root`. No element whose mem_id is in `landmarks` is skipped."""
+    # This is the hottest loop in reading a page, so it is not split into functions.
     box = Box(root, root.tag or "", 0, 0, 0)
     boxes = [box]
-    cut = []
+    skipped = []
     own = own_linked = 0
     in_link = False
     children = root.iter(True, True)
@@ -105,7 +106,7 @@ def measure(root: LexborNode, landmarks: set[int]) -> Outline:
         for node in children:
             if text := node.text_content:
                 size = len(text.strip().encode()) + 1
-            elif (first := node.first_child) is None or (tag := node.tag or "") in _SKIPPED:
+            elif (first := node.first_child) is None or (tag := node.tag or "") in _SKIPPED_TAGS:
                 continue
             elif tag in _OPAQUE:
                 size = len(node.text())
@@ -121,11 +122,11 @@ def measure(root: LexborNode, landmarks: set[int]) -> Outline:
                 if attributes:
                     if "class" in attributes:
                         flags |= BY_CLASS[attributes["class"]]
-                    if not TELLING_ATTRIBUTES.isdisjoint(attributes):
+                    if not LABEL_ATTRIBUTES.isdisjoint(attributes):
                         flags |= by_attributes(tag, attributes)
                 # Half of all elements hold one text and nothing else, and need no descent.
-                alone = first.next is None
-                text = first.text_content if alone else None
+                is_only_child = first.next is None
+                text = first.text_content if is_only_child else None
                 if not flags and tag in INLINE:
                     if text:
                         size = len(text.strip().encode())
@@ -134,8 +135,12 @@ def measure(root: LexborNode, landmarks: set[int]) -> Outline:
                             own_linked += size
                         continue
                     stack.append((children, in_link, None, 0, 0))
-                elif flags & _CUT and _is_cut(tag, flags, box) and node.mem_id not in landmarks:
-                    cut.append(node)
+                elif (
+                    flags & _SKIP_FLAGS
+                    and _should_skip(tag, flags, box)
+                    and node.mem_id not in landmarks
+                ):
+                    skipped.append(node)
                     continue
                 elif text:
                     if size := len(text.strip().encode()):
@@ -143,10 +148,10 @@ def measure(root: LexborNode, landmarks: set[int]) -> Outline:
                         boxes.append(leaf)
                         linked = size if in_link or (tag == "a" and "href" in attributes) else 0
                         _add_own_text(leaf, size, linked)
-                        box.text += size
-                        box.linked += linked
-                        box.prose += leaf.prose
-                    box.holds |= flags
+                        box.text_size += size
+                        box.link_size += linked
+                        box.prose_size += leaf.prose_size
+                    box.subtree_flags |= flags
                     continue
                 else:
                     stack.append((children, in_link, box, own, own_linked))
@@ -155,7 +160,7 @@ def measure(root: LexborNode, landmarks: set[int]) -> Outline:
                     own = own_linked = 0
                 if tag == "a" and "href" in attributes:
                     in_link = True
-                children = iter((first,)) if alone else node.iter(True, True)
+                children = iter((first,)) if is_only_child else node.iter(True, True)
                 break
             own += size
             if in_link:
@@ -164,37 +169,39 @@ def measure(root: LexborNode, landmarks: set[int]) -> Outline:
             if not stack:
                 _add_own_text(box, own, own_linked)
                 box.end = len(boxes)
-                return Outline(boxes, cut)
+                return Outline(boxes, skipped)
             children, in_link, outer, outer_own, outer_linked = stack.pop()
             if outer is None:
                 continue
             if own:
                 _add_own_text(box, own, own_linked)
-            if box.text:
+            if box.text_size:
                 box.end = len(boxes)
-                outer.text += box.text
-                outer.linked += box.linked
-                outer.prose += box.prose
+                outer.text_size += box.text_size
+                outer.link_size += box.link_size
+                outer.prose_size += box.prose_size
             else:
                 boxes.pop()
-                # Spares the writer a walk through pictures and spacers.
+                # Saves the Markdown converter from visiting images and spacers.
                 if box.tag == outer.tag == "div" and not outer_own:
-                    cut.append(box.node)
-            outer.holds |= box.holds
+                    skipped.append(box.node)
+            outer.subtree_flags |= box.subtree_flags
             box, own, own_linked = outer, outer_own, outer_linked
 
 
-def _is_cut(tag: str, flags: int, parent: Box) -> bool:
+def _should_skip(tag: str, flags: int, parent: Box) -> bool:
     if flags & NOTE:
         return False
-    return bool(flags & CHROME) or (tag == "footer" and parent.tag not in _SIGNED)
+    return bool(flags & SITE_UI) or (tag == "footer" and parent.tag not in _TAGS_WITH_OWN_FOOTER)
 
 
 def _add_own_text(box: Box, own: int, linked: int) -> None:
-    box.own = own
-    box.text += own
-    box.linked += linked
+    box.own_size = own
+    box.text_size += own
+    box.link_size += linked
     plain = own - linked
-    box.prose += plain if box.tag in _NEVER_SHORT else plain * plain / (plain + _HALF_PROSE)
+    box.prose_size += (
+        plain if box.tag in _ALWAYS_PROSE_TAGS else plain * plain / (plain + _HALF_WEIGHT_BYTES)
+    )
     if linked:
-        box.prose += _LINK_WEIGHT * linked * linked / (linked + _HALF_PROSE)
+        box.prose_size += _LINK_WEIGHT * linked * linked / (linked + _HALF_WEIGHT_BYTES)

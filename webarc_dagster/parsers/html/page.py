@@ -1,4 +1,4 @@
-"""From the bytes of a page to its reading."""
+"""Extracts the text and metadata of an HTML page from its bytes."""
 
 from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNode
 
@@ -29,39 +29,39 @@ class HtmlPage:
 
     def __init__(self, tree: LexborHTMLParser, url: str, rules: Rules) -> None:
         self.rules = rules
-        self.about = read_metadata(tree, url)
+        self.metadata = read_metadata(tree, url)
         # The elements stay, because a selector may count them with :nth-child.
         for code in tree.css("script, style"):
             while (text := code.first_child) is not None:
                 text.decompose(recursive=False)
         if tree.body:
             place_streamed_parts(tree.body)
-        self.whole = tree
+        self.full_tree = tree
         self.tree = _without(tree, rules.ignore) if rules.ignore else tree
         if rules.selector:
             self.content = Content(_outermost(self.tree.css(rules.selector)))
         else:
             body = self.tree.body
-            self.content = main_content(body, self.about) if body else Content([])
+            self.content = main_content(body, self.metadata) if body else Content([])
 
     def read(self) -> Extraction:
-        """Prunes the tree: whoever else needs it must look first."""
+        """Removes elements from the tree, so call it after everything else that reads the tree."""
         for node in self.content.unwanted:
             node.decompose(recursive=False)
-        about, roots = self.about, self.content.roots
-        text = storable(to_markdown(roots, about.base))
-        why_empty = "the page shows no text"
+        metadata, roots = self.metadata, self.content.roots
+        text = storable(to_markdown(roots, metadata.base))
+        empty_note = "the page shows no text"
         if self.rules.selector:
-            why_empty = "the selector matches " + ("no text" if roots else "nothing")
+            empty_note = "the selector matches " + ("no text" if roots else "nothing")
         return Extraction(
             "html",
             "html",
             text=text,
-            title=about.title,
-            language=about.language,
-            published=about.published,
-            modified=about.modified,
-            note=None if text else why_empty,
+            title=metadata.title,
+            language=metadata.language,
+            published=metadata.published,
+            modified=metadata.modified,
+            note=None if text else empty_note,
         )
 
 

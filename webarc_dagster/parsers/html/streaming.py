@@ -2,38 +2,38 @@
 
 from selectolax.lexbor import LexborNode
 
-_MOST_PARTS = 500  # Each costs a walk to the root.
+_MAX_PARTS = 500  # Each costs a walk to the root.
 
 
 def place_streamed_parts(body: LexborNode) -> None:
     parts = [node for node in body.iter() if (node.id or "").startswith("S:")]
     if not parts:
         return
-    places = {node.id: node for node in body.css("template[id]")}
-    for part in parts[:_MOST_PARTS]:
+    slots = {node.id: node for node in body.css("template[id]")}
+    for part in parts[:_MAX_PARTS]:
         number = (part.id or "")[2:]
-        place = places.get(f"B:{number}") or places.get(f"P:{number}")
-        if place is None or _is_within(place, part):
+        slot = slots.get(f"B:{number}") or slots.get(f"P:{number}")
+        if slot is None or _is_within(slot, part):
             continue
-        if place.id == f"B:{number}":
-            _remove_stand_in(place)
+        if slot.id == f"B:{number}":
+            _remove_placeholder(slot)
         for child in list(part.iter(include_text=True)):
-            place.insert_before(child, move=True)
+            slot.insert_before(child, move=True)
 
 
-def _remove_stand_in(place: LexborNode) -> None:
+def _remove_placeholder(slot: LexborNode) -> None:
     """The "Loading…" that runs from a boundary to its closing comment."""
-    stand_in: list[LexborNode] = []
+    placeholder: list[LexborNode] = []
     depth = 0
-    node = place.next
+    node = slot.next
     while node is not None:
-        mark = node.comment_content or ""
-        depth += -1 if mark == "/$" else mark.startswith("$")
+        comment = node.comment_content or ""
+        depth += -1 if comment == "/$" else comment.startswith("$")
         if depth < 0:
-            for each in stand_in:
-                each.decompose(recursive=False)
+            for part in placeholder:
+                part.decompose(recursive=False)
             return
-        stand_in.append(node)
+        placeholder.append(node)
         node = node.next
 
 

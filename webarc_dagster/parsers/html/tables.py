@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 from selectolax.lexbor import LexborNode
 
-_WIDEST_SPAN = 64
-_LONGEST_PLAIN_CELL = 1500
+_MAX_SPAN_COLUMNS = 64
+_MAX_DATA_CELL_CHARS = 1500
 
 
 @dataclass(frozen=True, slots=True)
@@ -15,7 +15,7 @@ class Cell:
     rows: int = 1
 
 
-def holds_data(table: LexborNode) -> bool:
+def is_data_table(table: LexborNode) -> bool:
     """False for a table that only arranges the page, or whose code would not survive in a cell."""
     if table.attrs.get("role") in ("presentation", "none"):
         return False
@@ -31,7 +31,7 @@ def holds_data(table: LexborNode) -> bool:
         return True
     if len(rows) < 2 or any(section.css_first("table, h1, h2") for section in table.iter()):
         return False
-    return all(len(cell.text(strip=True)) < _LONGEST_PLAIN_CELL for row in rows for cell in row)
+    return all(len(cell.text(strip=True)) < _MAX_DATA_CELL_CHARS for row in rows for cell in row)
 
 
 def span(cell: LexborNode, name: str) -> int:
@@ -40,7 +40,7 @@ def span(cell: LexborNode, name: str) -> int:
 
 
 def pipe_table(rows: list[list[Cell]]) -> list[str]:
-    """The first row is the header, which Markdown cannot do without."""
+    """The first row becomes the header, because Markdown requires one."""
     grid = [row for row in _grid(rows) if any(row)]
     if not grid:
         return []
@@ -50,7 +50,7 @@ def pipe_table(rows: list[list[Cell]]) -> list[str]:
 
 
 def _grid(rows: list[list[Cell]]) -> list[list[str]]:
-    """Spanned places are left empty, so that every value stays under its heading."""
+    """Spanned cells are left empty, so that every value stays under its heading."""
     grid = []
     covered_until: dict[int, int] = {}
     for number, cells in enumerate(rows):
@@ -60,12 +60,12 @@ def _grid(rows: list[list[Cell]]) -> list[list[str]]:
                 row.append("")
             first = len(row)
             row.append(cell.text.replace("|", "\\|"))
-            row.extend([""] * min(cell.columns - 1, _WIDEST_SPAN - len(row)))
+            row.extend([""] * min(cell.columns - 1, _MAX_SPAN_COLUMNS - len(row)))
             if cell.rows > 1:
-                for column in range(first, min(len(row), _WIDEST_SPAN)):
+                for column in range(first, min(len(row), _MAX_SPAN_COLUMNS)):
                     covered_until[column] = number + cell.rows
         while row and not row[-1]:
             row.pop()
         grid.append(row)
-    width = min(max(map(len, grid), default=0), _WIDEST_SPAN)
+    width = min(max(map(len, grid), default=0), _MAX_SPAN_COLUMNS)
     return [row + [""] * (width - len(row)) for row in grid]

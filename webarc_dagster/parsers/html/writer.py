@@ -2,11 +2,11 @@
 
 from dataclasses import dataclass
 
-from webarc_dagster.parsers.html.inline import Run, escape_start, lines_of
+from webarc_dagster.parsers.html.inline import Run, escape_start, render_lines
 from webarc_dagster.parsers.html.tables import Cell, pipe_table
 
 # Deeper lists and quotes are not indented further, or the text could grow as depth squared.
-_DEEPEST_INDENT = 10
+_MAX_INDENT_DEPTH = 10
 
 
 @dataclass(slots=True)
@@ -16,7 +16,7 @@ class _Container:
     started: bool = False
 
 
-class Writer:
+class MarkdownWriter:
     def __init__(self) -> None:
         self.runs: list[Run] = []
         self.heading = 0
@@ -33,7 +33,7 @@ class Writer:
     def end_paragraph(self) -> None:
         if not self.runs:
             return
-        lines = lines_of(self.runs)
+        lines = render_lines(self.runs)
         self.runs.clear()
         if not any(lines):
             return
@@ -89,15 +89,24 @@ class Writer:
             first.started = True  # The commonest block in a container: a list's next item.
             self._lines.append(first.marker + lines[0])
             return
-        containers = self._containers[:_DEEPEST_INDENT]
-        opens_item = any(not each.started and each.marker != "> " for each in containers)
+        containers = self._containers[:_MAX_INDENT_DEPTH]
+        opens_item = any(
+            not container.started and container.marker != "> " for container in containers
+        )
         if self._lines and not (opens_item and self._in_list):
-            self._lines.append("".join(each.indent for each in containers if each.started).rstrip())
-        start = "".join([each.indent if each.started else each.marker for each in containers])
+            self._lines.append(
+                "".join(container.indent for container in containers if container.started).rstrip()
+            )
+        start = "".join(
+            [
+                container.indent if container.started else container.marker
+                for container in containers
+            ]
+        )
         self._lines.append(start + lines[0])
         if len(lines) > 1:
-            indent = "".join([each.indent for each in containers])
+            indent = "".join([container.indent for container in containers])
             self._lines.extend(indent + line if line else indent.rstrip() for line in lines[1:])
-        for each in containers:
-            each.started = True
+        for container in containers:
+            container.started = True
         self._in_list = containers[-1].marker != "> "

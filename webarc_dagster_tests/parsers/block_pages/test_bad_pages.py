@@ -55,13 +55,13 @@ def test_a_not_found_page_may_recommend_other_reading() -> None:
 
 
 @pytest.mark.parametrize("name", ["onetrust-consent-sdk", "didomi-host", "footer", "sidebar"])
-def test_long_furniture_does_not_make_a_not_found_page_content(name: str) -> None:
+def test_long_boilerplate_does_not_make_a_not_found_page_content(name: str) -> None:
     small_print = "<div>" + "We and our partners store data on your device. " * 100 + "</div>"
     page = bare(f"<h2>Page not found</h2><div id='{name}'>{small_print}</div>")
     assert reason(examined(page)) == "soft_404"
 
 
-def test_a_title_gives_away_a_whimsical_not_found_page() -> None:
+def test_a_not_found_page_with_playful_text_is_recognised_by_its_title() -> None:
     page = in_site("<h1>This pot has cracked</h1><p>Back to the wheel.</p>", "404 - Kiln Works")
     assert reason(examined(page)) == "soft_404"
 
@@ -127,7 +127,7 @@ def test_an_error_page_is_not_the_content(frame: Callable[[str], str], content: 
         in_site("<p>请完成安全验证</p>"),
     ],
 )
-def test_a_bot_challenge_is_a_wall(page: str) -> None:
+def test_a_bot_challenge_is_a_block_page(page: str) -> None:
     assert reason(examined(page)) == "challenge"
 
 
@@ -156,7 +156,7 @@ def test_a_bot_challenge_is_a_wall(page: str) -> None:
         ),
     ],
 )
-def test_a_sign_in_or_consent_wall_is_a_wall(page: str) -> None:
+def test_a_sign_in_or_consent_form_is_a_block_page(page: str) -> None:
     assert reason(examined(page)) == "login"
 
 
@@ -176,7 +176,7 @@ def test_a_sign_in_or_consent_wall_is_a_wall(page: str) -> None:
         bare("<p>JavaScriptを有効にしてください。</p>"),
     ],
 )
-def test_a_page_that_only_asks_for_javascript_is_a_wall(page: str) -> None:
+def test_a_page_that_only_asks_for_javascript_is_a_block_page(page: str) -> None:
     assert reason(examined(page)) == "needs_js"
 
 
@@ -206,7 +206,7 @@ def test_a_plain_error_line_is_not_the_content(line: str, expected: str) -> None
     assert reason(examined(line, "text/plain")) == expected
 
 
-def test_a_selector_that_matches_nothing_is_reported_unless_a_wall_explains_it() -> None:
+def test_a_selector_that_matches_nothing_is_reported_unless_the_page_is_blocked() -> None:
     rules = Rules(selector="#offer")
     assert reason(examined(in_site(PROSE), rules=rules)) == "selector_empty"
     assert reason(examined(in_site("<h1>Are you a robot?</h1>"), rules=rules)) == "challenge"

@@ -38,7 +38,7 @@ LOGIN_BOX = '<form><h3>Log in</h3><input name="u"><input type="password"><button
     ],
 )
 @pytest.mark.parametrize("frame", [bare, in_site])
-def test_a_page_about_errors_or_walls_is_content(
+def test_a_page_about_errors_or_block_pages_is_content(
     frame: Callable[[str, str], str], title: str, content: str
 ) -> None:
     assert examined(frame(f"<h1>{title}</h1>{content}", f"{title} | Kiln Works")).fault is None
@@ -59,7 +59,7 @@ def test_a_page_about_errors_or_walls_is_content(
         "<div>Oops! Something went wrong while sending the form.</div>",
     ],
 )
-def test_a_box_beside_the_content_is_no_wall(
+def test_a_box_beside_the_content_does_not_make_a_block_page(
     frame: Callable[[str], str], content: str, extra: str
 ) -> None:
     assert examined(frame(content + extra)).fault is None
@@ -102,7 +102,7 @@ def test_a_small_file_is_content(body: bytes, content_type: str) -> None:
     assert examined(body, content_type).fault is None
 
 
-def test_a_scanned_pdf_is_content_with_the_gist_of_no_text() -> None:
+def test_a_scanned_pdf_is_content_with_the_content_hash_of_empty_text() -> None:
     scan = (
         b"%PDF-1.4\n1 0 obj<</Type/Catalog/Pages 2 0 R>>endobj\n"
         b"2 0 obj<</Type/Pages/Kids[3 0 R]/Count 1>>endobj\n"

@@ -3,7 +3,7 @@ import pytest
 from webarc_dagster_tests.parsers.pages import PROSE, examined, in_site, reason
 
 
-def after(requested: str, final: str, content: str = PROSE) -> str | None:
+def reason_after_redirect(requested: str, final: str, content: str = PROSE) -> str | None:
     return reason(
         examined(in_site(content), url=f"https://{final}", requested_url=f"https://{requested}")
     )
@@ -22,7 +22,7 @@ def after(requested: str, final: str, content: str = PROSE) -> str | None:
     ],
 )
 def test_a_deep_link_sent_to_the_front_page_is_gone(requested: str, final: str) -> None:
-    assert after(requested, final) == "soft_404"
+    assert reason_after_redirect(requested, final) == "soft_404"
 
 
 @pytest.mark.parametrize(
@@ -42,17 +42,22 @@ def test_a_deep_link_sent_to_the_front_page_is_gone(requested: str, final: str) 
         ("kiln.example/bug/404", "kiln.example/issues/404"),
     ],
 )
-def test_a_move_or_an_alias_is_no_loss(requested: str, final: str) -> None:
-    assert after(requested, final) is None
+def test_a_moved_page_or_an_alias_is_not_gone(requested: str, final: str) -> None:
+    assert reason_after_redirect(requested, final) is None
 
 
 @pytest.mark.parametrize(
     "final",
     ["kiln.example/users/sign_in?next=/guides", "login.idp.example/x", "consent.kiln.example/m"],
 )
-def test_a_redirect_to_a_sign_in_page_is_a_wall(final: str) -> None:
-    assert after("kiln.example/guides", final, "<p>Choose how to go on.</p>") == "login"
+def test_a_redirect_to_a_sign_in_page_is_a_block_page(final: str) -> None:
+    assert (
+        reason_after_redirect("kiln.example/guides", final, "<p>Choose how to go on.</p>")
+        == "login"
+    )
 
 
 def test_a_moved_article_about_signing_in_is_content() -> None:
-    assert after("kiln.example/help/12", "kiln.example/help/login", PROSE * 6) is None
+    assert (
+        reason_after_redirect("kiln.example/help/12", "kiln.example/help/login", PROSE * 6) is None
+    )

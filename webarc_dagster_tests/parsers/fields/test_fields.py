@@ -14,23 +14,23 @@ SHELL = '<div id="root"></div><script src="app.js"></script>'
 PRODUCT = '{"@type": "Product", "name": "A &amp; B", "offers": [{"price": 19.90}, {"price": "25"}]}'
 
 
-def look(body, content_type="text/html", selector=None, ignore=(), **rule):
+def examine_body(body, content_type="text/html", selector=None, ignore=(), **rule):
     rules = Rules(selector, ignore, (FieldRule("it", **rule),) if rule else ())
     return examine(body.encode(), content_type, URL, URL, rules)
 
 
 def value(body, content_type="text/html", **rule):
-    seen = look(body, content_type, **rule)
-    assert seen.fault is None
-    return seen.fields["it"]
+    examination = examine_body(body, content_type, **rule)
+    assert examination.fault is None
+    return examination.fields["it"]
 
 
-def complaint(seen):
-    assert seen.fault.reason == "selector_empty"
-    return seen.fault.detail
+def fault_detail(examination):
+    assert examination.fault.reason == "selector_empty"
+    return examination.fault.detail
 
 
-def linked(*blocks):
+def json_ld_scripts(*blocks):
     return "".join(f'<script type="application/ld+json">{block}</script>' for block in blocks)
 
 
@@ -68,7 +68,7 @@ def test_a_match_inside_the_selector_is_preferred_but_not_required():
     assert value(page, selector="#offer", at="b") == "5"
     assert value(page, selector="#offer", at="b", all=True) == ["5"]
     assert value(page, selector="#offer", at="i") == "outside"
-    assert "'it'" in complaint(look(page.replace("5", ""), selector="#offer", at="b"))
+    assert "'it'" in fault_detail(examine_body(page.replace("5", ""), selector="#offer", at="b"))
 
 
 def test_what_is_ignored_is_in_no_field():
@@ -76,55 +76,62 @@ def test_what_is_ignored_is_in_no_field():
     assert value(page, ignore=("aside", "s"), at="b") == "$5"
 
 
-def test_a_field_is_part_of_the_gist_and_leaves_the_text_alone():
-    old, new = (PROSE + linked(f'{{"price": {price}}}') for price in (1, 2))
-    assert look(old).content_hash == look(new).content_hash == content_hash(look(old).extraction)
-    assert look(old, json_ld="price").content_hash != look(new, json_ld="price").content_hash
-    assert look(old, json_ld="price").extraction == look(old).extraction
+def test_a_field_is_part_of_the_content_hash_and_leaves_the_text_alone():
+    old, new = (PROSE + json_ld_scripts(f'{{"price": {price}}}') for price in (1, 2))
+    assert (
+        examine_body(old).content_hash
+        == examine_body(new).content_hash
+        == content_hash(examine_body(old).extraction)
+    )
+    assert (
+        examine_body(old, json_ld="price").content_hash
+        != examine_body(new, json_ld="price").content_hash
+    )
+    assert examine_body(old, json_ld="price").extraction == examine_body(old).extraction
 
 
 def test_a_missing_field_is_a_failure_unless_it_is_optional():
-    assert "'it'" in complaint(look(PROSE, at=".price"))
-    assert "'it'" in complaint(look(PROSE + "<b> </b>", at="b"))
+    assert "'it'" in fault_detail(examine_body(PROSE, at=".price"))
+    assert "'it'" in fault_detail(examine_body(PROSE + "<b> </b>", at="b"))
     assert value(PROSE, at=".price", optional=True) is None
 
 
 def test_a_rule_that_cannot_work_says_why():
-    assert "not a CSS selector" in complaint(look(PROSE, at="a.b[0].c"))
-    assert "HTML page" in complaint(look(PROSE, path="a"))
-    assert "not a path" in complaint(look('{"a": 1}', "application/json", at="a[["))
-    assert "CSS" in complaint(look('{"a": 1}', "application/json", css="a"))
-    assert "needs HTML" in complaint(look('{"a": 1}', "application/json", selector="a"))
-    assert "valid JSON" in complaint(look('{"a": 1', "application/json", at="a"))
-    assert "valid JSON" in complaint(look("[" * 100_000, "application/json", at="a"))
-    assert "no text" in complaint(look(PROSE + "<div id=a></div>", selector="#a"))
+    assert "not a CSS selector" in fault_detail(examine_body(PROSE, at="a.b[0].c"))
+    assert "HTML page" in fault_detail(examine_body(PROSE, path="a"))
+    assert "not a path" in fault_detail(examine_body('{"a": 1}', "application/json", at="a[["))
+    assert "CSS" in fault_detail(examine_body('{"a": 1}', "application/json", css="a"))
+    assert "needs HTML" in fault_detail(examine_body('{"a": 1}', "application/json", selector="a"))
+    assert "valid JSON" in fault_detail(examine_body('{"a": 1', "application/json", at="a"))
+    assert "valid JSON" in fault_detail(examine_body("[" * 100_000, "application/json", at="a"))
+    assert "no text" in fault_detail(examine_body(PROSE + "<div id=a></div>", selector="#a"))
 
 
 def test_a_value_beyond_the_limits_is_refused_not_cut():
     for body in (json.dumps([1] * 10_001), json.dumps("a" * 100_001), "[" * 150 + "]" * 150):
-        assert "narrow it" in complaint(look(body, "application/json", at="$"))
+        assert "narrow it" in fault_detail(examine_body(body, "application/json", at="$"))
 
 
-def test_a_wall_explains_a_missing_field():
-    assert look("<h1>Are you a robot?</h1>", at=".price").fault.reason == "challenge"
-    assert look(SHELL, json_ld="offers.price").fault.reason == "needs_js"
+def test_a_block_page_is_reported_instead_of_a_missing_field():
+    assert examine_body("<h1>Are you a robot?</h1>", at=".price").fault.reason == "challenge"
+    assert examine_body(SHELL, json_ld="offers.price").fault.reason == "needs_js"
 
 
 def test_an_empty_shell_is_good_when_it_holds_the_fields():
-    assert value(SHELL + linked(PRODUCT), json_ld="offers.price") == "19.90"
-    assert look('<meta name="p" content="5">').fault.reason == "error_page"
+    assert value(SHELL + json_ld_scripts(PRODUCT), json_ld="offers.price") == "19.90"
+    assert examine_body('<meta name="p" content="5">').fault.reason == "error_page"
     assert value('<meta name="p" content="5">', at="meta") == "5"
 
 
 def test_a_placeholder_does_not_make_a_shell_good():
     loading = SHELL.replace("></div>", ">Loading…</div>")
-    assert look(loading, selector="#root").fault.reason == "needs_js"
-    assert look(loading, at="#root").fault.reason == "needs_js"
-    assert look(SHELL, at=".price", optional=True).fault.reason == "needs_js"
+    assert examine_body(loading, selector="#root").fault.reason == "needs_js"
+    assert examine_body(loading, at="#root").fault.reason == "needs_js"
+    assert examine_body(SHELL, at=".price", optional=True).fault.reason == "needs_js"
 
 
-def test_found_fields_do_not_excuse_a_challenge():
-    assert look("<h1>Are you a robot?</h1>", at="h1").fault.reason == "challenge"
+def test_a_challenge_is_a_fault_even_if_the_fields_are_found():
+    assert examine_body("<h1>Are you a robot?</h1>", at="h1").fault.reason == "challenge"
 
 
 @pytest.mark.parametrize(
@@ -148,11 +155,13 @@ def test_a_path_gives_json_as_it_was_written(path, expected):
     assert value(body, "application/json", at=path, optional=True) == expected
 
 
-def test_only_the_fields_of_a_json_reply_count():
-    def of(price, serial):
-        return look(json.dumps({"p": price, "n": serial}), "application/json", at="p").content_hash
+def test_only_the_fields_of_a_json_response_count():
+    def hash_of(price, serial):
+        return examine_body(
+            json.dumps({"p": price, "n": serial}), "application/json", at="p"
+        ).content_hash
 
-    assert of(1, "a") == of(1, "b") != of(2, "a")
+    assert hash_of(1, "a") == hash_of(1, "b") != hash_of(2, "a")
 
 
 @pytest.mark.parametrize(
@@ -173,23 +182,25 @@ def test_only_the_fields_of_a_json_reply_count():
 )
 @pytest.mark.parametrize("path", ["Product.offers.price", "offers.price", "offers[0].price"])
 def test_json_ld_is_found_however_it_is_packed(blocks, path):
-    assert value(PROSE + linked(*blocks), json_ld=path) == "19.90"
+    assert value(PROSE + json_ld_scripts(*blocks), json_ld=path) == "19.90"
 
 
 def test_json_ld_gives_lists_and_plain_text():
-    page = PROSE + linked(PRODUCT, '{"@type": "Recipe", "recipeIngredient": ["1\n egg", "salt"]}')
+    page = PROSE + json_ld_scripts(
+        PRODUCT, '{"@type": "Recipe", "recipeIngredient": ["1\n egg", "salt"]}'
+    )
     assert value(page, json_ld="Recipe.recipeIngredient") == ["1 egg", "salt"]
     assert value(page, json_ld="offers.price", all=True) == ["19.90", "25"]
     assert value(page, json_ld="Product.name") == "A & B"
 
 
-def test_a_related_product_never_lends_its_price():
-    page = PROSE + linked(f'{{"@type": "Product", "isRelatedTo": {PRODUCT}}}')
-    assert "'it'" in complaint(look(page, json_ld="Product.offers.price"))
+def test_the_price_of_a_related_product_is_never_used():
+    page = PROSE + json_ld_scripts(f'{{"@type": "Product", "isRelatedTo": {PRODUCT}}}')
+    assert "'it'" in fault_detail(examine_body(page, json_ld="Product.offers.price"))
 
 
-def test_references_in_a_circle_end():
-    page = PROSE + linked('{"@id": "a", "n": "x", "k": [{"@id": "a"}, {"@id": "a"}]}')
+def test_circular_references_do_not_loop():
+    page = PROSE + json_ld_scripts('{"@id": "a", "n": "x", "k": [{"@id": "a"}, {"@id": "a"}]}')
     assert value(page, json_ld="k." * 90 + "n") == "x"
 
 
@@ -204,6 +215,8 @@ PATHS = st.lists(st.sampled_from([".a", ".b", "[0]", "[*]", ".@type", "['"]), ma
 
 @given(DOCUMENTS, PATHS, st.sampled_from(["path", "json_ld"]))
 def test_any_path_in_any_json_gives_storable_text_or_a_fault(document, steps, kind):
-    seen = look(json.dumps(document), "application/json", **{kind: "$" + "".join(steps)})
-    assert seen.fault or seen.fields["it"] is not None
-    json.dumps(seen.fields, ensure_ascii=False).encode()
+    examination = examine_body(
+        json.dumps(document), "application/json", **{kind: "$" + "".join(steps)}
+    )
+    assert examination.fault or examination.fields["it"] is not None
+    json.dumps(examination.fields, ensure_ascii=False).encode()

@@ -45,7 +45,7 @@ def test_a_headline_outside_main_is_kept() -> None:
 
 
 @pytest.mark.parametrize(
-    "furniture",
+    "boilerplate",
     [
         "<div class='shareBar'>NOISE</div>",
         "<div id='comments'><div class='comment'>NOISE</div></div>",
@@ -55,9 +55,9 @@ def test_a_headline_outside_main_is_kept() -> None:
         "<noscript>NOISE</noscript>",
     ],
 )
-def test_furniture_around_an_article_is_left_out(furniture: str) -> None:
+def test_boilerplate_around_an_article_is_left_out(boilerplate: str) -> None:
     article = f"<h1>Pumps</h1><div>{prose(6)}</div>"
-    assert text(f"<article>{article}{furniture}</article>") == text(article)
+    assert text(f"<article>{article}{boilerplate}</article>") == text(article)
 
 
 @pytest.mark.parametrize(
@@ -180,17 +180,17 @@ SIGN_UP = "<form><input type=email><button>Go</button></form>"
 
 
 @pytest.mark.parametrize("title", ["<h3>Related resources</h3>", "<p><b>You may also like</b></p>"])
-def test_pointers_set_into_an_article_take_none_of_its_text_with_them(title: str) -> None:
+def test_related_links_inside_an_article_are_dropped_without_any_of_its_text(title: str) -> None:
     article = f"<h1>Pumps</h1>{prose(9)}{{}}{prose(2, 'valve')}"
     assert text(article.format(title + LINKS)) == text(article.format(""))
 
 
-def test_a_line_that_only_sounds_like_a_pointer_leaves_what_follows() -> None:
+def test_text_after_a_line_that_only_resembles_a_related_heading_is_kept() -> None:
     page = f"<h1>Pumps</h1>{prose(9)}<p>Read more below</p><div><div>$5</div><div>Red</div></div>"
     assert "$5" in text(page)
 
 
-def test_an_invitation_to_subscribe_is_left_out_but_not_a_priced_one_or_an_example() -> None:
+def test_a_signup_form_is_left_out_unless_it_has_a_price_or_is_an_example() -> None:
     page = f"<h1>Pumps</h1>{prose(20)}<div><p>{{}}</p>{SIGN_UP}</div>"
     assert "inbox" not in text(page.format("Get pumps in your inbox."))
     assert "$4" in text(page.format("Subscribe for $4."))
@@ -207,7 +207,9 @@ def test_a_title_given_twice_is_read_once_but_equal_values_all_stay() -> None:
     [(prose(1), False), (prose(1).replace("seals", "valves"), True), (prose(1, "boiler"), True)],
     ids=["repeated", "altered", "from elsewhere"],
 )
-def test_a_reply_loses_its_quote_only_if_the_thread_has_said_it(quoted: str, stays: bool) -> None:
+def test_a_reply_loses_its_quote_only_if_it_repeats_an_earlier_post(
+    quoted: str, stays: bool
+) -> None:
     reply = f"<div><blockquote><div>Ann said:</div>{quoted}</blockquote><p>Thanks.</p></div>"
     page = (
         f"<h1>Help</h1><div>{prose(1)}</div>{reply}{reply.replace('Thanks.', 'Thanks. Same here.')}"
@@ -217,7 +219,7 @@ def test_a_reply_loses_its_quote_only_if_the_thread_has_said_it(quoted: str, sta
     assert "\nStep 0" in found
 
 
-def test_teasers_in_an_aside_do_not_pass_for_the_article() -> None:
+def test_teasers_in_an_aside_are_not_mistaken_for_the_article() -> None:
     article = f"<div><h1>Pumps</h1>{prose(3)}</div>"
     teasers = f"<div class=post-content>{prose(1, 'advert')}</div>" * 9
     assert text(f"<body>{article}<aside>{teasers}</aside>") == text(article)

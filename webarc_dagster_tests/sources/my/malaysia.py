@@ -120,13 +120,13 @@ def listings(current, archive, chamber="dr", language="en"):
 
 @dataclass
 class Parliament:
-    """Stands in for `Site.pages`. Both chambers list the same rows."""
+    """A replacement for `Site.pages`. Both chambers list the same rows."""
 
     current: list
     archive: list
     files: dict = field(default_factory=dict)  # By path, in place of the generated PDF.
-    down: str | None = None  # Addresses that end so answer 503.
-    pdf_answers: list = field(default_factory=list)  # Path and status.
+    down: str | None = None  # Paths with this ending respond with 503.
+    pdf_responses: list = field(default_factory=list)  # Path and status.
 
     def get(self, path, default):
         if self.down and path.endswith(self.down):
@@ -136,7 +136,7 @@ class Parliament:
         return self._listing if path.startswith("/bills-") else default
 
     def _listing(self, request):
-        """`lang` only sets the session's language; an answer is in the one it had before."""
+        """`lang` only sets the session's language; the response is in the previous language."""
         query = dict(parse_qsl(urlsplit(request.path).query))
         language = "en" if "SESSION=en" in request.headers.get("Cookie", "") else "bm"
         path = request.path.replace(f"lang={query['lang']}", f"lang={language}")
@@ -153,6 +153,6 @@ class Parliament:
             return body
         etag = f'"{sha256(body).hexdigest()[:16]}"'
         status = 304 if request.headers.get("If-None-Match") == etag else 200
-        self.pdf_answers.append((path, status))
+        self.pdf_responses.append((path, status))
         body = body if status == 200 else b""
         return Page(body, status, {"ETag": etag}, "application/octet-stream")

@@ -30,7 +30,7 @@ def backfill(root):
 
 class Stalling(Parliament):
     def _file(self, request):
-        if len(self.pdf_answers) == 2:
+        if len(self.pdf_responses) == 2:
             self.released.wait(120)
         return super()._file(request)
 

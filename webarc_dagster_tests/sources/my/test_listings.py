@@ -83,7 +83,7 @@ def test_every_spelling_of_a_code_is_one_key(read, code):
         ("Draft", "2017-DR-DRAFT-en"),
     ],
 )
-def test_an_odd_code_keeps_what_makes_it_odd(read, code, key):
+def test_an_unusual_code_keeps_its_unusual_part_in_the_key(read, code, key):
     assert read(Row(7, 2017, code=code)).key == key
 
 
@@ -156,7 +156,7 @@ def test_another_bill_under_the_same_code_in_the_archive_is_not_lost():
     assert len(listed([Row(1)], [Row(1, title="Ferries Bill", file="other.pdf")])) == 2
 
 
-def test_the_archives_poorer_row_does_not_stand_in_while_the_current_page_is_down():
+def test_an_archive_row_with_fewer_details_is_not_used_while_the_current_page_is_down():
     rows = [Row(1), Row(2, status="Ditarik Balik")]
     pages = listings(rows, [*rows, Row(3, 1995, status="Ditarik Balik")])
     whole, _ = discover(pages)
@@ -177,7 +177,7 @@ def test_only_past_years_wait_to_be_rechecked():
     assert items[f"{THIS_YEAR - 1}-DR-1-en"].recheck_after == 90 * 86400
 
 
-def test_years_limit_what_is_asked_for_and_what_is_listed():
+def test_years_limit_what_is_requested_and_what_is_listed():
     items, web = discover(listings([NEW], [OLD, Row(1, 1996)]), years=[1996, 2003])
     assert list(items) == ["1996-DR-1-en"]
     assert web.asked == [BASE + CURRENT, BASE + YEARS, f"{BASE}{YEAR}1996"]
@@ -216,7 +216,7 @@ def test_a_row_that_cannot_be_read_is_reported():
     assert "0_1995_9" in web.problems[1]
 
 
-def test_a_stray_character_does_not_cost_a_year():
+def test_a_stray_character_does_not_lose_a_year_of_bills():
     pages = listings([NEW], [OLD])
     pages[f"{YEAR}1995"] = pages[f"{YEAR}1995"].replace("Lighthouses", "Ports &\x0b Docks&rsquo;")
     assert discover(pages)[0]["1995-DR-900-en"].title == "Ports & Docks’ (Amendment) Bill"
@@ -243,7 +243,7 @@ ROWS = st.builds(
 
 @settings(max_examples=60)
 @given(st.lists(ROWS, max_size=8), st.randoms(use_true_random=False))
-def test_no_row_is_lost_and_their_order_means_nothing(rows, random):
+def test_no_row_is_lost_and_their_order_does_not_matter(rows, random):
     for place in ("current", "archive"):
         items = listed(**{place: rows})
         assert len(items) == len(rows)

@@ -48,15 +48,15 @@ def test_every_row_of_both_chambers_is_accounted_for_in_its_own_language(
     assert b"DR 4 - bm.pdf" in files["raw/bills/pdf/2017/DN-DR-4-bm-2.pdf"]
 
 
-def test_a_second_run_asks_for_no_past_year_and_downloads_nothing(parliament, workspace):
+def test_a_second_run_requests_no_past_year_and_downloads_nothing(parliament, workspace):
     fetch(workspace)
-    parliament.pdf_answers.clear()
+    parliament.pdf_responses.clear()
     assert {bill.versions for bill in fetch(workspace).values()} == {1}
-    assert parliament.pdf_answers == [(TABLED.path(), 304)]
+    assert parliament.pdf_responses == [(TABLED.path(), 304)]
 
 
 @pytest.mark.parametrize("row", [TABLED, UNPRINTED, LAST_YEARS], ids=["pdf", "record", "past"])
-def test_a_status_that_moves_is_a_change_though_the_pdf_is_the_same(parliament, workspace, row):
+def test_a_new_status_is_a_change_though_the_pdf_is_the_same(parliament, workspace, row):
     fetch(workspace)
     parliament.current[parliament.current.index(row)] = replace(row, status="Passed")
     bill = fetch(workspace)[key(row)]

@@ -42,12 +42,12 @@ def test_a_bill_gives_its_pdf_and_every_field_even_on_a_page_cut_short():
 
 
 @pytest.mark.parametrize("written", ["", "Next Available Sitting", "30.02.2025"])
-def test_what_is_no_date_is_none_and_never_the_next_labels_date(written):
+def test_an_invalid_date_is_none_and_never_the_next_labels_date(written):
     (item,), _ = discover(bill(second=written, passed="05.02.2025"))
     assert item.fields["second_reading"] is None
 
 
-def test_the_size_of_the_pdf_is_no_part_of_the_record():
+def test_the_size_of_the_pdf_is_not_part_of_the_record():
     assert discover(bill(size="99")) == discover(bill())
 
 

@@ -16,10 +16,10 @@ from webarc_dagster.sources.my.parliament_my.identity import bill_ids, merge
 from webarc_dagster.sources.twins import numbered
 
 PAGES = {"dr": "bills-dewan-rakyat.html", "dn": "bills-dewan-negara.html"}
-RECHECK_PAST_YEARS = 90 * 24 * 3600
-CURRENT_SPAN = 3  # How many years back the current page may reach.
+RECHECK_PAST_YEARS_SECONDS = 90 * 24 * 3600
+CURRENT_PAGE_YEARS = 3  # How many years back the current page may reach.
 
-Reader = Callable[[Document, pages.Report], Iterator[Bill]]
+BillReader = Callable[[Document, pages.ReportProblem], Iterator[Bill]]
 
 
 class ParliamentMyOptions(Options):
@@ -33,7 +33,7 @@ class ParliamentMy(Adapter[ParliamentMyOptions]):
     sections = ("chamber", "language", "year")
 
     def discover(self, web: Web) -> Iterator[Item]:
-        # The language lives in the session, so one is finished before the next begins.
+        # The site keeps the language in the session, so finish one before starting the next.
         for language in dict.fromkeys(self.options.languages):
             for chamber in dict.fromkeys(self.options.chambers):
                 named = bill_ids(self._bills(web, chamber, language), chamber, language)
@@ -48,8 +48,9 @@ class ParliamentMy(Adapter[ParliamentMyOptions]):
             reader = partial(pages.archived_bills, year=year)
             archived += _read(web, f"{url}&arkib=yes&ajx=1&id=0_{year}", language, reader)
         if not current:
-            # Its dates for these bills are not in the archive, and would seem to come and go.
-            recent = date.today().year - CURRENT_SPAN
+            # The archive lacks the current page's dates for these bills, so the dates would seem to
+            # come and go.
+            recent = date.today().year - CURRENT_PAGE_YEARS
             archived = [bill for bill in archived if bill.details or bill.year < recent]
         return merge([bill for bill in current if self._wants(bill.year)], archived)
 
@@ -65,15 +66,16 @@ def _years(web: Web, url: str) -> list[int]:
         return []
 
 
-def _read(web: Web, url: str, language: str, reader: Reader) -> list[Bill]:
+def _read(web: Web, url: str, language: str, reader: BillReader) -> list[Bill]:
     """The bills of one listing; or none, and the reason is reported."""
     try:
-        for _ in range(2):  # The answer that switches the session may be in the old language.
+        # The response that switches the session may be in the old language.
+        for _ in range(2):
             bills = list(reader(web.get(url), web.report))
             if not bills:
                 raise ListingError(f"{url} lists no bills")
-            spoken = {it for bill in bills for it in bill.languages}
-            if language in spoken or not spoken:
+            languages = {it for bill in bills for it in bill.languages}
+            if language in languages or not languages:
                 return [replace(bill, listed_at=url) for bill in bills]
         raise ListingError(f"{url} answered in another language than {language!r}")
     except ListingError as error:
@@ -88,7 +90,7 @@ def _item(bill_id: str, bill: Bill, chamber: str, language: str) -> Item:
         url=bill.url,
         title=bill.title or bill.code,
         path=f"pdf/{bill.year}/{bill_id}",
-        recheck_after=RECHECK_PAST_YEARS if bill.year < date.today().year else 0,
+        recheck_after=RECHECK_PAST_YEARS_SECONDS if bill.year < date.today().year else 0,
         listed_at=None if bill.url else bill.listed_at,
         fields={
             "code": bill.code or None,

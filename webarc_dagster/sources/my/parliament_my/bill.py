@@ -30,7 +30,8 @@ _PRESENTER_LABELS = {"presented by": "en", "dibentang oleh": "bm"}
 
 @dataclass(frozen=True, slots=True)
 class Bill:
-    year: int  # That it is listed under. The Senate lists a bill in the year that it took it up.
+    # The year that it is listed under. The Senate lists a bill in the year that it took it up.
+    year: int
     code: str
     title: str
     status: str
@@ -68,8 +69,8 @@ class Bill:
         return {_PRESENTER_LABELS[label] for label, _ in self.details if label in _PRESENTER_LABELS}
 
     def _date(self, pattern: str) -> str | None:
-        written = " ".join(value for label, value in self.details if re.match(pattern, label))
-        if not (found := re.search(r"\b(\d\d?)/(\d\d?)/((?:19|20)\d\d)\b", written)):
+        text = " ".join(value for label, value in self.details if re.match(pattern, label))
+        if not (found := re.search(r"\b(\d\d?)/(\d\d?)/((?:19|20)\d\d)\b", text)):
             return None  # Such as 30/11/-0001, the site's way to print an empty date.
         try:
             return date(int(found[3]), int(found[2]), int(found[1])).isoformat()
@@ -87,15 +88,17 @@ def _clean(text: str) -> str:
     return " ".join(unescape(text).split())
 
 
-def _code(written: str) -> str:
+def _code(text: str) -> str:
     """`D.R 7/2024`, `DR. 07//2024` and `D.R.7/24` are all `D.R.7/2024`."""
-    if not (found := _CODE.fullmatch(written)):
-        return written
+    if not (found := _CODE.fullmatch(text)):
+        return text
     house, number, year, remark = found.groups()
     century = "" if len(year) == 4 else "19" if year >= "59" else "20"  # It first sat in 1959.
     return f"D.{house.upper()}.{number}/{century}{year}{remark}"
 
 
-def _status(written: str) -> str:
-    phrase = written.lower().rstrip(".")
-    return next((name for name, says in _STATUSES.items() if re.fullmatch(says, phrase)), written)
+def _status(text: str) -> str:
+    phrase = text.lower().rstrip(".")
+    return next(
+        (name for name, pattern in _STATUSES.items() if re.fullmatch(pattern, phrase)), text
+    )

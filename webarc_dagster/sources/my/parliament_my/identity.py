@@ -1,4 +1,4 @@
-"""Tells which rows are one bill, and gives each bill a name that lasts."""
+"""Finds the rows that are the same bill, and gives each bill a stable id."""
 
 import re
 from collections import defaultdict
@@ -9,20 +9,20 @@ from webarc_dagster.sources.my.parliament_my.bill import Bill
 
 
 def merge(current: list[Bill], archived: list[Bill]) -> list[Bill]:
-    """A bill in both listings counts once, as the current page has it: that one says more."""
+    """A bill in both listings counts once. The current page's row is kept: it has more details."""
     remaining = defaultdict(list)
     for bill in archived:
         remaining[bill.year, bill.code].append(bill)
     for bill in current:
-        namesakes = remaining[bill.year, bill.code]
-        if twin := next((other for other in namesakes if _is_same(bill, other)), None):
-            namesakes.remove(twin)
+        same_code = remaining[bill.year, bill.code]
+        if duplicate := next((other for other in same_code if _is_same(bill, other)), None):
+            same_code.remove(duplicate)
     return current + [bill for bills in remaining.values() for bill in bills]
 
 
 def bill_ids(bills: list[Bill], chamber: str, language: str) -> Iterator[tuple[str, Bill]]:
-    """Ids such as `DR-42-en`. Of bills that share one, the senior comes first."""
-    for bill in sorted(bills, key=_seniority):
+    """Ids such as `DR-42-en`. Of bills that share one, the oldest comes first."""
+    for bill in sorted(bills, key=_sort_key):
         yield f"{_name(bill, chamber)}-{language}", bill
 
 
@@ -40,7 +40,7 @@ def _name(bill: Bill, chamber: str) -> str:
     return "-".join(words if words[0] == chamber.upper() else [chamber.upper(), *words])
 
 
-def _seniority(bill: Bill) -> tuple[str, ...]:
-    """Orders repeats by what they say, not where they stand; what moves least counts first."""
+def _sort_key(bill: Bill) -> tuple[str, ...]:
+    """Orders bills by their content, not their position, with the most stable values first."""
     last = "\uffff"
     return bill.dates["first_reading"] or last, bill.title, bill.url or last, repr(bill)

@@ -9,7 +9,7 @@ from webarc_dagster.sources.adapter import Document, ListingError
 from webarc_dagster.sources.my.parliament_my.bill import Bill, unescape
 from webarc_dagster.sources.xml import parse_xml
 
-Report = Callable[[str], None]
+ReportProblem = Callable[[str], None]
 
 _PDF = re.compile(r"""loadResult\(\s*(['"])(.*?)\1\s*(?:,\s*['"]|\))""")
 _YEAR = re.compile(r"\b(?:19|20)\d\d\b")
@@ -19,7 +19,7 @@ _BARE_AMPERSAND = re.compile(r"&(?!(?:amp|lt|gt|quot|apos|#\d+|#x[\da-fA-F]+);)"
 _CONTROL = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f]")
 
 
-def current_bills(page: Document, report: Report) -> Iterator[Bill]:
+def current_bills(page: Document, report: ReportProblem) -> Iterator[Bill]:
     """Four cells a row. The last holds the status, then a hidden box with a table of details."""
     for row in page.html.css("#ruulist > tbody > tr, tr.maintable:not(#ruulist tr)"):
         cells = [cell for cell in row.iter() if cell.tag == "td"]
@@ -49,7 +49,7 @@ def archive_years(page: Document) -> list[int]:
     return sorted(years, reverse=True)
 
 
-def archived_bills(page: Document, report: Report, year: int) -> Iterator[Bill]:
+def archived_bills(page: Document, report: ReportProblem, year: int) -> Iterator[Bill]:
     """Each item reads `code - title (status)`. Only a bill that passed has details below it."""
     tree = _tree(page)
     if tree.get("id", f"0_{year}") != f"0_{year}":
@@ -72,7 +72,7 @@ def archived_bills(page: Document, report: Report, year: int) -> Iterator[Bill]:
 
 
 def _tree(page: Document) -> Element:
-    """Mended first, so that one stray character in a title does not cost a whole year."""
+    """Repairs the XML first, so that one stray character in a title does not lose a whole year."""
     text = _CONTROL.sub(" ", _BARE_AMPERSAND.sub("&amp;", page.text))
     return parse_xml(Document(page.url, text.encode(), "text/xml; charset=utf-8"))
 

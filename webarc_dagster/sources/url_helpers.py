@@ -1,4 +1,4 @@
-"""URLs and names as the general adapters find them, which is not to be trusted."""
+"""Validates the untrusted URLs and names that the general adapters find, and makes keys."""
 
 import re
 from hashlib import sha256
@@ -11,30 +11,31 @@ from webarc_dagster.config.values import OneOrMany
 from webarc_dagster.sources.adapter import Document
 from webarc_dagster.urls import redact
 
-LONGEST_URL = 8000
-WEEK = 7 * 86400  # How long a listing's own date of a page is believed.
+MAX_URL_CHARS = 8000
+WEEK_SECONDS = 7 * 86400  # How long a listing's date for a page is trusted.
 
 _PLAIN_NAME = re.compile(r"(?=.{1,60}\Z)[A-Za-z0-9]+(?:[._-][A-Za-z0-9]+)*")
 _CONTROL = re.compile(r"[\x00-\x1f\x7f]")
-_NO_HOST = re.compile(r"(?:https?:)?//(?:[/?#]|\Z)|https?:\Z", re.I)  # urljoin lends it the base's.
+# urljoin would give such a link the host of the base URL.
+_NO_HOST = re.compile(r"(?:https?:)?//(?:[/?#]|\Z)|https?:\Z", re.I)
 _IGNORED_BY_BROWSERS = re.compile(r"[\t\r\n]")
 
 
 def web_url(href: str, base: str = "") -> str | None:
     """The absolute form of a link, if it is a well-formed http or https one."""
     href = _IGNORED_BY_BROWSERS.sub("", href).strip()
-    if not href or len(href) > LONGEST_URL or _CONTROL.search(href) or _NO_HOST.match(href):
+    if not href or len(href) > MAX_URL_CHARS or _CONTROL.search(href) or _NO_HOST.match(href):
         return None
     try:
         url = urljoin(base, href)
         parts = urlsplit(url)
-        is_sound = parts.hostname and " " not in parts.hostname and parts.port != 0
+        is_valid = parts.hostname and " " not in parts.hostname and parts.port != 0
     except ValueError:
         return None
-    return url if is_sound and parts.scheme in ("http", "https") else None
+    return url if is_valid and parts.scheme in ("http", "https") else None
 
 
-def base_of(page: Document) -> str:
+def base_url_of(page: Document) -> str:
     """What the links of an HTML page are relative to."""
     declared = page.html.css_first("base[href]")
     return (declared and web_url(declared.attributes.get("href") or "", page.url)) or page.url
@@ -54,18 +55,18 @@ def key_from(name: str) -> str:
         return name
     name = redact(name)
     words = "-".join(re.findall(r"[a-z0-9]+", name.lower().rpartition("://")[2]))
-    return f"{words[-50:].strip('-') or 'item'}-{digest(name)}"
+    return f"{words[-50:].strip('-') or 'item'}-{short_hash(name)}"
 
 
-def digest(text: str) -> str:
+def short_hash(text: str) -> str:
     return sha256(text.encode(errors="replace")).hexdigest()[:12]
 
 
-def _checked(text: str) -> str:
+def _validate_url(text: str) -> str:
     if url := web_url(text):
         return url
     raise ValueError("write a whole URL, like https://example.org/page")
 
 
-WebUrl = Annotated[str, AfterValidator(_checked)]
+WebUrl = Annotated[str, AfterValidator(_validate_url)]
 WebUrls = Annotated[tuple[WebUrl, ...], Field(min_length=1), OneOrMany]
