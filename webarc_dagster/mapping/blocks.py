@@ -1,7 +1,7 @@
-"""Cuts Markdown into blocks by CommonMark's rules, leaving out fenced code and comments.
+"""Splits Markdown into blocks by CommonMark's rules, leaving out fenced code and comments.
 
-Every command reads the mapping, and a full parser is too slow for that. The tests hold this
-scanner to markdown-it's answers. It differs on purpose in that Markdown inside an HTML element is
+Every command reads the mapping, and a full parser is too slow for that. The tests compare this
+scanner with markdown-it. It differs on purpose in that Markdown inside an HTML element is
 still Markdown, and that the indented body of a footnote or an admonition is not code.
 """
 
@@ -20,8 +20,8 @@ Kind = Literal["heading", "underlined", "item", "text", "head", "row", "rule", "
 Block = tuple[Kind, int, str, int]
 
 _QUOTE = 0  # Any other container is the indentation that its content needs.
-_OPENERS = frozenset("#>-+*_=`~<|:[!?0123456789")
-_START = re.compile(
+_BLOCK_START_CHARACTERS = frozenset("#>-+*_=`~<|:[!?0123456789")
+_BLOCK_START = re.compile(
     r"(?P<heading>#{1,6}+(?: |$))"
     r"|(?P<rule>(?>(?:- *+){3,}|(?:\* *+){3,}|(?:_ *+){3,})$)"
     r"|(?P<item>(?:[-+*]|[0-9]{1,9}[.)])(?= |$))"
@@ -39,16 +39,16 @@ def blocks(text: str) -> Iterator[Block]:
     containers: list[int] = []
     paragraph: list[str] = []
     kind: Kind = "text"
-    first = depth = 0
-    in_table = bare_item = False
-    opener = ""  # Of the fence, comment or element that hides the lines at hand.
+    first_line = depth = 0
+    in_table = is_empty_item = False
+    opener = ""  # Of the fence, comment or element that hides the current lines.
     hidden: list[str] = []
 
     for number, line in enumerate(text.expandtabs(4).split("\n"), 1):
         if not (line or containers or paragraph or opener or in_table):
             continue
         body = line.lstrip(" ")
-        kept = 0
+        matched = 0
         for width in containers:
             if width == _QUOTE:
                 if body[:1] != ">":
@@ -59,117 +59,122 @@ def blocks(text: str) -> Iterator[Block]:
                 if len(line) - len(body) < width:
                     break
                 line = line[width:]
-            elif bare_item and kept == len(containers) - 1:
+            elif is_empty_item and matched == len(containers) - 1:
                 break
-            kept += 1
-        is_item, bare_item = bare_item and kept == len(containers), False
+            matched += 1
+        is_item, is_empty_item = is_empty_item and matched == len(containers), False
 
         if opener:
-            if kept == len(containers):
-                after = _after_end(opener, line)
+            if matched == len(containers):
+                after = _text_after_closer(opener, line)
                 if after is None:
                     hidden.append(body)
                     continue
-                yield from _ended_by_another(opener, first, [*hidden, body.removesuffix(after)])
-                yield from _leftover(number, after)
+                yield from _unclosed_before_next(
+                    opener, first_line, [*hidden, body.removesuffix(after)]
+                )
+                yield from _trailing_text(number, after)
                 opener = ""
                 continue
-            yield "unclosed", first, "\n".join(hidden), 0
+            yield "unclosed", first_line, "\n".join(hidden), 0
             opener = ""
 
         start = None
         while body:
             indented = len(line) - len(body) > 3
             start = None
-            if body[0] in _OPENERS and not indented:
-                start = _START.match(body)
-                if paragraph and kept == len(containers):
+            if body[0] in _BLOCK_START_CHARACTERS and not indented:
+                start = _BLOCK_START.match(body)
+                if paragraph and matched == len(containers):
                     if _UNDERLINE.fullmatch(body):
-                        yield "underlined", first, "\n".join(paragraph), 1 + (body[0] == "-")
+                        yield "underlined", first_line, "\n".join(paragraph), 1 + (body[0] == "-")
                         paragraph, body, start = [], "", None
                         break
                     if "|" in paragraph[-1] and _DELIMITER_ROW.fullmatch(body):
                         if len(paragraph) > 1:
-                            yield kind, first, "\n".join(paragraph[:-1]), depth
+                            yield kind, first_line, "\n".join(paragraph[:-1]), depth
                         yield "head", number - 1, paragraph[-1], depth
                         # Emptied, not dropped: a blank line would end the table.
                         paragraph, in_table, line, body = [], True, "|", "|"
                         break
-                    if start and start.lastgroup == "item" and not _may_interrupt(start):
+                    if start and start.lastgroup == "item" and not _may_interrupt_paragraph(start):
                         start = None
             if start is None:
                 break
             if paragraph:
-                yield kind, first, "\n".join(paragraph), depth
+                yield kind, first_line, "\n".join(paragraph), depth
                 paragraph = []
             in_table = False
-            del containers[kept:]
-            found, rest = start.lastgroup, body[start.end() :]
-            if found == "item":
+            del containers[matched:]
+            start_kind, rest = start.lastgroup, body[start.end() :]
+            if start_kind == "item":
                 body = rest.lstrip(" ")
                 gap = len(rest) - len(body)
                 gap = gap if body and gap < 5 else 1
                 containers.append(len(line) - len(rest) + gap)
-                line, is_item, bare_item = rest[gap:], True, not body
-            elif found == "quote" or found == "aside":
-                containers.append(_QUOTE if found == "quote" else 4)
+                line, is_item, is_empty_item = rest[gap:], True, not body
+            elif start_kind == "quote" or start_kind == "aside":
+                containers.append(_QUOTE if start_kind == "quote" else 4)
                 line, body = rest, rest.lstrip(" ")
             else:
                 body = ""
-                if found == "heading":
-                    yield "heading", number, _title(rest), start[0].count("#")
-                elif found == "rule":
+                if start_kind == "heading":
+                    yield "heading", number, _heading_text(rest), start[0].count("#")
+                elif start_kind == "rule":
                     yield "rule", number, "", 0
-                elif found == "html" and (after := _after_end(start[0], line)) is not None:
-                    yield from _leftover(number, after)
+                elif (
+                    start_kind == "html"
+                    and (after := _text_after_closer(start[0], line)) is not None
+                ):
+                    yield from _trailing_text(number, after)
                 else:
-                    opener, first, hidden = start[0], number, [rest]
+                    opener, first_line, hidden = start[0], number, [rest]
                 break
-            kept += 1
-            if kept > MAX_NESTING:
+            matched += 1
+            if matched > MAX_NESTING:
                 raise UnreadableError(number, f"nests deeper than the limit of {MAX_NESTING}")
 
         if paragraph:
             if body:
                 paragraph.append(body)
                 continue
-            yield kind, first, "\n".join(paragraph), depth
+            yield kind, first_line, "\n".join(paragraph), depth
             paragraph = []
-        if kept < len(containers):
-            del containers[kept:]
+        if matched < len(containers):
+            del containers[matched:]
             in_table = False
         if not body:
             in_table = False
             continue
-        depth = kept - containers.count(_QUOTE)
+        depth = matched - containers.count(_QUOTE)
         if len(line) - len(body) > 3:
             in_table = False
             yield "code", number, body, depth
         elif in_table:
             yield "row", number, body, depth
         else:
-            paragraph, first, kind = [body], number, "item" if is_item else "text"
+            paragraph, first_line, kind = [body], number, "item" if is_item else "text"
 
     if paragraph:
-        yield kind, first, "\n".join(paragraph), depth
+        yield kind, first_line, "\n".join(paragraph), depth
     if opener:
-        yield "unclosed", first, "\n".join(hidden), 0
+        yield "unclosed", first_line, "\n".join(hidden), 0
 
 
-def _may_interrupt(marker: re.Match[str]) -> bool:
+def _may_interrupt_paragraph(marker: re.Match[str]) -> bool:
     """A wrapped sentence may put `1984.` at the start of a line, and that begins no list."""
-    filled = bool(marker.string[marker.end() :].strip(" "))
-    return filled and (len(marker[0]) == 1 or int(marker[0][:-1]) == 1)
+    has_text = bool(marker.string[marker.end() :].strip(" "))
+    return has_text and (len(marker[0]) == 1 or int(marker[0][:-1]) == 1)
 
 
-def _title(text: str) -> str:
+def _heading_text(text: str) -> str:
     text = text.strip(" ")
-    unclosed = text.rstrip("#")
-    return unclosed.rstrip(" ") if unclosed[-1:] in " " else text
+    without_hashes = text.rstrip("#")
+    return without_hashes.rstrip(" ") if without_hashes[-1:] in " " else text
 
 
-def _after_end(opener: str, line: str) -> str | None:
-    """What follows the end of a hidden stretch on this line. None if it does not end here."""
+def _text_after_closer(opener: str, line: str) -> str | None:
+    """What follows the end of a fence or comment on this line. None if it does not end here."""
     if opener[0] == "<":
         closer = "-->" if opener == "<!--" else f"</{opener[1:]}>"
         end = re.search(closer, line, re.IGNORECASE)
@@ -179,14 +184,14 @@ def _after_end(opener: str, line: str) -> str | None:
     return "" if closes and not line.startswith("    ") else None
 
 
-def _ended_by_another(opener: str, first: int, hidden: list[str]) -> Iterator[Block]:
-    """A forgotten end borrows that of the next fence or comment, and hides all between them."""
+def _unclosed_before_next(opener: str, first_line: int, hidden: list[str]) -> Iterator[Block]:
+    """An unclosed fence or comment ends where the next one does, hiding all between them."""
     for index, line in enumerate(hidden):
         if opener in line if opener == "<!--" else line.startswith(opener) and line[-1].isalnum():
-            yield "unclosed", first, "\n".join(hidden[:index]), 0
+            yield "unclosed", first_line, "\n".join(hidden[:index]), 0
             return
 
 
-def _leftover(number: int, text: str) -> Iterator[Block]:
+def _trailing_text(number: int, text: str) -> Iterator[Block]:
     if text.strip():
         yield "text", number, text.strip(), 0

@@ -1,4 +1,4 @@
-"""The lines that cite a target, and their words."""
+"""The lines that cite a target, and their text."""
 
 from collections.abc import Iterable
 from contextlib import suppress
@@ -11,7 +11,7 @@ from webarc_dagster.mapping.text_file import UnreadableError, read_text
 from webarc_dagster.model import WEB
 from webarc_dagster.urls import redact
 
-_LONGEST = 400
+_MAX_EXCERPT_CHARS = 400
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,19 +40,21 @@ def lines_at(root: Path, places: Iterable[CitingLine | Citation]) -> dict[Citing
     by_file: dict[str, set[int]] = {}
     for place in places:
         by_file.setdefault(place.file, set()).add(place.line)
-    found = {}
+    excerpts = {}
     for file, numbers in by_file.items():
-        # A document may be saved anew between the scan and now.
+        # A document may be saved again between the scan and now.
         with suppress(FileNotFoundError, UnreadableError, IndexError):
             lines = read_text(root / file).split("\n")
             for number in numbers:
-                found[CitingLine(file, number)] = _around_tag(redact(lines[number - 1].strip()))
-    return found
+                excerpts[CitingLine(file, number)] = _excerpt_around_tag(
+                    redact(lines[number - 1].strip())
+                )
+    return excerpts
 
 
-def _around_tag(line: str) -> str:
-    if len(line) <= _LONGEST:
+def _excerpt_around_tag(line: str) -> str:
+    if len(line) <= _MAX_EXCERPT_CHARS:
         return line
-    start = max(line.find("web:") - _LONGEST * 3 // 4, 0)
-    end = start + _LONGEST
+    start = max(line.find("web:") - _MAX_EXCERPT_CHARS * 3 // 4, 0)
+    end = start + _MAX_EXCERPT_CHARS
     return "… " * (start > 0) + line[start:end] + " …" * (end < len(line))

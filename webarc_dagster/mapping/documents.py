@@ -10,12 +10,12 @@ from webarc_dagster.errors import ConfigError
 
 def documents(root: Path, settings: MappingSettings) -> list[str]:
     """Sorted paths relative to the root: each file once, and never the mapping or its index."""
-    seen = {_identity(root / own) for own in (settings.file, settings.index)} - {None}
+    seen = {_file_id(root / own) for own in (settings.file, settings.index)} - {None}
     paths = {path for pattern in settings.scan for path in _matches(root, pattern)}
     names = []
     for path in sorted(paths, key=lambda path: (os.path.islink(path), path)):
-        identity = _identity(path)
-        # A dangling link is kept, to be reported. A folder or a pipe is no document.
+        identity = _file_id(path)
+        # A dangling link is kept, to be reported. A folder or a pipe is not a document.
         if identity is None or (identity not in seen and path.is_file()):
             names.append(path.relative_to(root).as_posix())
         seen.add(identity)
@@ -37,7 +37,7 @@ def _matches(root: Path, pattern: str) -> Iterator[Path]:
         raise ConfigError(f"{CONFIG_FILE}: mapping.scan: {pattern!r}: {error}; {advice}") from error
 
 
-def _identity(path: Path) -> tuple[int, int] | None:
+def _file_id(path: Path) -> tuple[int, int] | None:
     try:
         status = path.stat()
     except OSError:

@@ -13,17 +13,17 @@ from webarc_dagster.mapping.tags import TAG, format_tag
 from webarc_dagster.mapping.text_file import UnreadableError, read_text
 from webarc_dagster.model import Problem
 
-_MARKDOWN = (".md", ".markdown", ".mdown", ".mkd", ".mdx", ".qmd", ".rmd")
+_MARKDOWN_SUFFIXES = (".md", ".markdown", ".mdown", ".mkd", ".mdx", ".qmd", ".rmd")
 _MAY_CITE = re.compile(r"web(?:\s?[:：]|[-_ ]?0)", re.IGNORECASE)
 GROUP = re.compile(r"\[[^\[\]]*+\]")
-_MEMBER = re.compile(
+_CITED_TAG = re.compile(
     rf"(?<![^\W_]|[/.@-])(?:{TAG}(?P<range> ?[-–—] ?(?:web:)?[0-9]++(?=\\?[],;]))?"
     r"(?:#(?P<anchor>[^\s,;\\\]]++))?"
     r"|web:[a-z]{0,2}[0-9][\w.]*+|web[-_ ]?0[0-9]{2}\b)",
     re.IGNORECASE,
 )
 _LINKED_ANCHOR = re.compile(r"\(<?https?://[^\s#]{1,2000}+#([^\s()<>]++)")
-_DEFINES = re.compile(r": *+<?\w++://")
+_LINK_DEFINITION_TAIL = re.compile(r": *+<?\w++://")
 
 
 @dataclass(frozen=True, slots=True)
@@ -72,22 +72,22 @@ def citations_in(text: str, file: str) -> Iterator[Citation | Problem]:
 
 
 def is_markdown(file: str) -> bool:
-    return file.lower().endswith(_MARKDOWN)
+    return file.lower().endswith(_MARKDOWN_SUFFIXES)
 
 
 def in_prose(text: str, file: str, line: int) -> Iterator[Citation | Problem]:
-    counted = 0
+    counted_to = 0
     for group in GROUP.finditer(text):
         start, end = group.span()
-        if (start == 0 or text[start - 1] == "\n") and _DEFINES.match(text, end):
+        if (start == 0 or text[start - 1] == "\n") and _LINK_DEFINITION_TAIL.match(text, end):
             continue
-        for member in _MEMBER.finditer(text, start + 1, end):
-            line += text.count("\n", counted, member.start())
-            counted = member.start()
-            if member[1]:
+        for cited in _CITED_TAG.finditer(text, start + 1, end):
+            line += text.count("\n", counted_to, cited.start())
+            counted_to = cited.start()
+            if cited[1]:
                 linked = _LINKED_ANCHOR.match(text, end)
-                anchor = member["anchor"] or (linked[1] if linked else "")
-                yield Citation(format_tag(member[1], member[2]), file, line, anchor)
-            if not member[1] or member["range"]:
-                message = f"cannot read {member[0][:40]!r}; cite tags like [web:001, web:002]"
+                anchor = cited["anchor"] or (linked[1] if linked else "")
+                yield Citation(format_tag(cited[1], cited[2]), file, line, anchor)
+            if not cited[1] or cited["range"]:
+                message = f"cannot read {cited[0][:40]!r}; cite tags like [web:001, web:002]"
                 yield Problem(file, line, "bad_citation", None, message)

@@ -1,4 +1,4 @@
-"""What one line of a mapping says: a tag and its label, URLs, or nothing of ours."""
+"""Reads one line of a mapping: a tag and its label, URLs, or neither."""
 
 import html
 import re
@@ -14,10 +14,10 @@ _DASHES = "-‐‑‒–—―−－"
 _SEPARATORS = _DASHES + ":：|=→·•"
 _MARKUP = r"</?(?:a|b|strong|em|code|span|h[1-6]|li|p|br)\b[^<>]*+>"
 # What may stand before a tag: emphasis, brackets, an emoji, a number, a tick box, an anchor.
-_LEAD = rf"(?>(?:\[[x ]\] |{_MARKUP}|[^\w~]|_|[0-9][0-9.]{{0,9}}[.)] )*)"
-_HEAD = re.compile(rf"{_LEAD}{TAG}", re.IGNORECASE)
+_BEFORE_TAG = rf"(?>(?:\[[x ]\] |{_MARKUP}|[^\w~]|_|[0-9][0-9.]{{0,9}}[.)] )*)"
+_HEAD = re.compile(rf"{_BEFORE_TAG}{TAG}", re.IGNORECASE)
 _MISSPELT = re.compile(
-    rf"{_LEAD}(?:(?P<plainly>web[:：](?!/|https?:)[^\s*`\]]++|web[\W_]{{0,3}}[0o][0-9ol]{{2}}\w*+)"
+    rf"{_BEFORE_TAG}(?:(?P<certain>web[:：](?!/|https?:)[^\s*`\]]++|web[\W_]{{0,3}}[0o][0-9ol]{{2}}\w*+)"
     rf"|web[{_DASHES}_#;] ?[0-9]++|web ?[0-9]++(?= ?[{_SEPARATORS}])|web ?[0-9]{{3}}"
     r"|(?:[a-z]{1,5} ?[:-] ?)?0[0-9]{2}\b|[web]{2,4}:[0-9]++|web: ?[–—-])",
     re.IGNORECASE,
@@ -25,7 +25,7 @@ _MISSPELT = re.compile(
 _ANY_TAG = re.compile(rf"(?<![^\W_])(?<!/){TAG}", re.IGNORECASE)
 _SECOND_TAG = re.compile(rf"(?:[{_DASHES},/&]|to|and) ?[*`\[]*+{TAG}|[-–][0-9]{{3}}\b", re.I)
 _SENTENCE = re.compile(r"(?:\[[*`]*+\]\([^()]*+\) )?(?:[a-z,'’]|\.$)")
-_CLOSING = re.compile(r"(?:[*_`\]\\)]|</\w++>)*")
+_CLOSING_MARKUP = re.compile(r"(?:[*_`\]\\)]|</\w++>)*")
 _DECORATION = re.compile(rf"{_MARKUP}|\*\*|`|\{{#[^{{}}]*+\}}|\( *+\)|(?<!\w)__|__(?!\w)")
 _EMPHASIS = re.compile(r"(?<![\w\\])([*_])([^*_]++)\1(?!\w)")
 _ENTITY = re.compile(r"&#?\w{1,30};")
@@ -37,8 +37,8 @@ _NOTE = re.compile(
     r"|author|publisher|comments?|remarks?|todo|why|not)\b|~~",
     re.IGNORECASE,
 )
-_ONLY_MARKS = re.compile(r"(?>(?:\[[xX ]\]|[\W_]|and\b|or\b|br\b)*)")
-_FIELD = re.compile(rf"[\W_]*+(?:\S++ ++){{0,5}}?\S*?[{_SEPARATORS}][ *_`\"'(]*+")
+_ONLY_PUNCTUATION = re.compile(r"(?>(?:\[[xX ]\]|[\W_]|and\b|or\b|br\b)*)")
+_FIELD_NAME = re.compile(rf"[\W_]*+(?:\S++ ++){{0,5}}?\S*?[{_SEPARATORS}][ *_`\"'(]*+")
 _NO_SCHEME = re.compile(
     r"[\W_]*+(?:(?i:url|link)[\W_]++)?"
     r"(?:(?i:www\.\w|https?(?::? ?//|:/|:\\|;/))|(?:[a-z0-9-]++\.)+[a-z]{2,}+(?::[0-9]++)?/\S*+$)"
@@ -52,54 +52,56 @@ class EntryHead(NamedTuple):
     tag: str | None
     label: str = ""
     urls: Sequence[str] = ()
-    parted: bool = True  # Whether the tag stands apart, and so does not begin a sentence.
+    is_separated: bool = True  # Whether the tag is set off from the text, not part of a sentence.
     fault: str | None = None
-    certain: bool = True  # Whether a fault is one even with no URL near it.
+    is_certain: bool = True  # Whether to report it even if it has no URL.
 
 
 def read_head(line: str) -> EntryHead | None:
-    """Read a line that starts with a tag, or with a near miss."""
-    found = _HEAD.match(line)
-    if not found:
-        if not (miss := _MISSPELT.match(line)):
+    """Read a line that starts with a tag, or with a misspelt one."""
+    match = _HEAD.match(line)
+    if not match:
+        if not (misspelt := _MISSPELT.match(line)):
             return None
         fault = "this looks like an entry, but its tag is misspelt; write it like web:001"
-        return EntryHead(None, urls=all_urls(line), fault=fault, certain=bool(miss["plainly"]))
-    tag, rest = format_tag(found[1]), line[found.end() :]
-    if "](" in rest and line.rfind("[", 0, found.end()) > line.rfind("]", 0, found.end()):
+        return EntryHead(
+            None, urls=all_urls(line), fault=fault, is_certain=bool(misspelt["certain"])
+        )
+    tag, rest = format_tag(match[1]), line[match.end() :]
+    if "](" in rest and line.rfind("[", 0, match.end()) > line.rfind("]", 0, match.end()):
         rest = "[" + rest  # The tag is in the text of a link.
     elif rest[:1] != " ":
-        rest = _CLOSING.sub("", rest, count=1)
+        rest = _CLOSING_MARKUP.sub("", rest, count=1)
     rest = rest.lstrip()
     urls: list[str] = []
     if ":" in rest or "](" in rest:
         parts = list(pieces(rest))
-        urls = _listed(parts)
+        urls = _listed_urls(parts)
         label = _label(parts)
     else:
         label = clean(rest)
-    if found[2]:
-        fault = f"{format_tag(found[1], found[2])} cannot be an entry; list its URL under {tag}"
+    if match[2]:
+        fault = f"{format_tag(match[1], match[2])} cannot be an entry; list its URL under {tag}"
         return EntryHead(tag, label, urls, fault=fault)
     if _SECOND_TAG.match(rest):
         return EntryHead(
-            tag, label, urls, fault="an entry has one tag; split this one", certain=False
+            tag, label, urls, fault="an entry has one tag; split this one", is_certain=False
         )
-    sentence = _SENTENCE.match(rest) and not (urls and rest.startswith(urls[0]))
-    return EntryHead(tag, label, urls, not sentence)
+    is_sentence = _SENTENCE.match(rest) and not (urls and rest.startswith(urls[0]))
+    return EntryHead(tag, label, urls, not is_sentence)
 
 
 def _label(parts: list[Piece]) -> str:
     """The first words around or inside the links that are not a URL themselves."""
-    for before, _, shown in parts:
-        for text in before, shown:
+    for before, _, link_text in parts:
+        for text in before, link_text:
             if "://" not in text and any(map(str.isalnum, label := clean(text))):
                 return label
     return ""
 
 
 def tags_in(text: str) -> list[str]:
-    return [format_tag(found[1]) for found in _ANY_TAG.finditer(text)]
+    return [format_tag(match[1]) for match in _ANY_TAG.finditer(text)]
 
 
 def clean(label: str) -> str:
@@ -126,11 +128,11 @@ def read_urls(line: str) -> list[str]:
     before, url, _ = parts[0]
     if not url:
         return [MALFORMED] if _NO_SCHEME.match(line) else []
-    if not _introduces(before):
+    if not _introduces_url(before):
         return []
     if _REST_OF_FILE_NAME.fullmatch(parts[1][0]) and line.endswith(url + parts[1][0]):
         return [MALFORMED]
-    return _listed(parts)
+    return _listed_urls(parts)
 
 
 def is_note(text: str) -> bool:
@@ -138,18 +140,18 @@ def is_note(text: str) -> bool:
     return bool(_NOTE.search(text))
 
 
-def _listed(parts: list[Piece]) -> list[str]:
+def _listed_urls(parts: list[Piece]) -> list[str]:
     urls: list[str] = []
     for before, url, _ in parts[:-1]:
-        if urls and not _introduces(before):
+        if urls and not _introduces_url(before):
             break
         urls.append(url)
     return urls
 
 
-def _introduces(text: str) -> bool:
+def _introduces_url(text: str) -> bool:
     if not text:
         return True
     if len(text) > 100 or is_note(text):
         return False
-    return bool(_ONLY_MARKS.fullmatch(text) or _FIELD.fullmatch(text))
+    return bool(_ONLY_PUNCTUATION.fullmatch(text) or _FIELD_NAME.fullmatch(text))

@@ -10,11 +10,11 @@ from collections.abc import Iterator, Mapping
 ORDINARY_ORIGIN = r"https?://[\w.-]++(?::(?:[1-5]?[0-9]{1,4}|6[0-4][0-9]{3}))?"
 
 _SCHEME = r"(?:[a-z][a-z0-9+]{1,15}+://|(?:mailto|javascript|data|tel|urn|file):(?=[^\s*_]))"
-_TEXT = r"(?>(?:[^\[\]]++|\[[^\[\]]*+\])*)"
+_LINK_TEXT = r"(?>(?:[^\[\]]++|\[[^\[\]]*+\])*)"
 _LINK = re.compile(
     rf"(?<![a-z0-9])(?P<bare>{_SCHEME}[^\s<>`]*+)"
     rf"|<(?P<angled>{_SCHEME}[^<>]*+)>"
-    rf"|(?P<image>!)?\[(?P<text>{_TEXT})\]\( *+"
+    rf"|(?P<image>!)?\[(?P<text>{_LINK_TEXT})\]\( *+"
     r"(?P<target><[^<>]*+>|(?>(?:\\.|[^\s()]|\((?:[^\s()]|\([^\s()]*+\))*\))*))"
     r"""(?: ++(?:"[^"]*+"|'[^']*+'))? *+\)"""
     r"""|<a (?>[^<>]*?href=)["'](?P<href>[^"'<>]*+)["'][^<>]*+>(?P<anchor>[^<>]*+)(?:</a>)?""",
@@ -25,7 +25,7 @@ _ESCAPE = re.compile(r"\\([!-/:-@\[-`{-~])")
 _REFERENCE = re.compile(r"\[([^\[\]]++)\](?:\[([^\[\]]*+)\]|(?![(:]))")
 DEFINITION = re.compile(r"^\[([^\[\]\n]++)\]:\s*+<?([^\s<>]++)>?(?: ++[\"'(].*+)? *+$", re.M)
 
-_PAIRS = {"(": ")", "[": "]", "（": "）"}
+_BRACKET_PAIRS = {"(": ")", "[": "]", "（": "）"}
 _QUOTES = {"*": "*", "_": "_", '"': '"', "'": "'", "“": "”", "‘": "’", "«": "»"}
 _BRACKET = re.compile(r"[()\[\]（）]")
 
@@ -34,40 +34,40 @@ Piece = tuple[str, str, str]
 
 
 def pieces(line: str) -> Iterator[Piece]:
-    """Cut a line at its absolute links. A relative link or an image stays behind as its text."""
-    before, at = "", 0
-    while link := _LINK.search(line, at):
-        before += line[at : link.start()]
-        at, shown, tail = link.end(), "", ""
+    """Split a line at its absolute links. A relative link or an image stays behind as its text."""
+    before, offset = "", 0
+    while link := _LINK.search(line, offset):
+        before += line[offset : link.start()]
+        offset, link_text, tail = link.end(), "", ""
         if url := link["bare"]:
-            url = _without_surroundings(url, before, line[at : at + 2])
+            url = _trim_bare_url(url, before, line[offset : offset + 2])
             tail = link[0][len(url) :]
         elif not (url := link["angled"]):
             url = (link["target"] or link["href"] or "").strip("<>").replace("&amp;", "&")
-            shown = link["text"] or link["anchor"] or ""
+            link_text = link["text"] or link["anchor"] or ""
             if link["image"] or not _ABSOLUTE.match(url):
-                before += shown
+                before += link_text
                 continue
-        yield before, unescape(url.strip()), shown
+        yield before, unescape(url.strip()), link_text
         before = tail
-    yield before + line[at:], "", ""
+    yield before + line[offset:], "", ""
 
 
 def unescape(text: str) -> str:
     return _ESCAPE.sub(r"\1", text) if "\\" in text else text
 
 
-def _without_surroundings(url: str, before: str, after: str) -> str:
-    """A bare URL loses only what the text around it explains: `…/Apple_Inc.` keeps its stop."""
+def _trim_bare_url(url: str, before: str, after: str) -> str:
+    """Drop only punctuation that belongs to the surrounding text: `…/Apple_Inc.` keeps its dot."""
     if before:
         opened = before[len(before.rstrip("".join(_QUOTES))) :]
         closing = "".join(_QUOTES[mark] for mark in reversed(opened))
         if closing and (end := url.rfind(closing)) > 0 and not url[end:].strip(closing + ".,;:)"):
             return url[:end]
-        if any(before.rfind(left) > before.rfind(right) for left, right in _PAIRS.items()):
+        if any(before.rfind(left) > before.rfind(right) for left, right in _BRACKET_PAIRS.items()):
             depth = 0
             for bracket in _BRACKET.finditer(url):
-                depth += 1 if bracket[0] in _PAIRS else -1
+                depth += 1 if bracket[0] in _BRACKET_PAIRS else -1
                 if depth < 0:
                     return url[: bracket.start()]
     if not after:

@@ -1,4 +1,4 @@
-"""The mapping as entries, and a problem for all that looks like one and cannot be read."""
+"""Parses the mapping into entries, with a problem for each entry that cannot be read."""
 
 import re
 from bisect import bisect_left
@@ -11,7 +11,7 @@ from urllib.parse import urlsplit
 
 from webarc_dagster.config import MappingSettings
 from webarc_dagster.errors import ConfigError
-from webarc_dagster.mapping.candidates import Candidate, candidates, may_pass_a_limit
+from webarc_dagster.mapping.candidates import Candidate, candidates, may_exceed_a_limit
 from webarc_dagster.mapping.links import ORDINARY_ORIGIN
 from webarc_dagster.mapping.skim import skim
 from webarc_dagster.mapping.text_file import UnreadableError, decoded, read_bytes
@@ -49,7 +49,7 @@ class MappingFile:
 
     @property
     def tags(self) -> set[str]:
-        """All that are taken, by a usable entry or a broken one."""
+        """Every tag in use, by a usable entry or a broken one."""
         return {it.tag for it in self.entries} | {it.tag for it in self.problems if it.tag}
 
 
@@ -76,25 +76,27 @@ def refusal(file: str, error: UnreadableError) -> ConfigError:
 
 def parse_mapping(text: str, file: str) -> MappingFile:
     """Read a mapping's text. `file` is the name that problems carry."""
-    if front := _FRONT_MATTER.match(text):
-        text = "\n" * front[0].count("\n") + text[front.end() :]
-    return _skimmed(text, file) or walk_mapping(text, file)
+    if front_matter := _FRONT_MATTER.match(text):
+        text = "\n" * front_matter[0].count("\n") + text[front_matter.end() :]
+    return _parse_with_skim(text, file) or walk_mapping(text, file)
 
 
-def _skimmed(text: str, file: str) -> MappingFile | None:
-    """The same as the walk gives. None where a limit, a fence or a duplicate casts doubt on it."""
-    if may_pass_a_limit(text):
+def _parse_with_skim(text: str, file: str) -> MappingFile | None:
+    """The same result as `walk_mapping`. None if a limit, a fence or a duplicate may change it."""
+    if may_exceed_a_limit(text):
         return None
-    found = skim(text)
-    tags = {entry[0] for entry in found.entries}
-    if not tags or len(tags) < len(found.entries):
+    skimmed = skim(text)
+    tags = {entry[0] for entry in skimmed.entries}
+    if not tags or len(tags) < len(skimmed.entries):
         return None
-    rest = walk_mapping(found.rest, file, tags)
-    if not tags.isdisjoint(rest.tags) or found.expected - {entry.line for entry in rest.entries}:
+    rest = walk_mapping(skimmed.rest, file, tags)
+    if not tags.isdisjoint(rest.tags) or skimmed.required_lines - {
+        entry.line for entry in rest.entries
+    }:
         return None
     entries = [
         MappingEntry(tag, redact(label), (Link(url, url_line),), line)
-        for tag, label, line, url, url_line in found.entries
+        for tag, label, line, url, url_line in skimmed.entries
     ]
     entries += rest.entries
     return MappingFile(tuple(sorted(entries, key=attrgetter("line"))), rest.problems)
@@ -102,8 +104,12 @@ def _skimmed(text: str, file: str) -> MappingFile | None:
 
 def walk_mapping(text: str, file: str, defined_elsewhere: Set[str] = frozenset()) -> MappingFile:
     conflicts = _conflicts(text)
-    found = list(candidates(text))
-    defined = {draft.head.tag for draft in found if draft.urls and not _may_be_prose(draft)}
+    all_candidates = list(candidates(text))
+    defined = {
+        candidate.head.tag
+        for candidate in all_candidates
+        if candidate.urls and not _may_be_prose(candidate)
+    }
     defined |= defined_elsewhere
     message = "an unresolved merge conflict starts here; the entries in it are not read"
     problems = [Problem(file, span.start, "conflict", None, message) for span in conflicts]
@@ -111,29 +117,29 @@ def walk_mapping(text: str, file: str, defined_elsewhere: Set[str] = frozenset()
     ambiguous = set()
 
     # A definition comes last, as it may only serve a `[web:001]` that is an entry already.
-    for draft in sorted(found, key=lambda draft: draft.form == "definition"):
-        tag = draft.head.tag
-        if _is_prose(draft, tag_defined=tag is not None and tag in defined):
+    for candidate in sorted(all_candidates, key=lambda candidate: candidate.form == "definition"):
+        tag = candidate.head.tag
+        if _is_prose(candidate, tag_defined=tag is not None and tag in defined):
             continue
-        if fault := _fault(draft, conflicts):
+        if fault := _fault(candidate, conflicts):
             problems.append(Problem(file, fault[0], fault[1], tag, fault[2]))
             continue
         assert tag
-        entry = _entry(tag, draft)
+        entry = _entry(tag, candidate)
         earlier = entries.setdefault(tag, entry)
         if earlier is entry:
             continue
         message = f"{tag} is also defined on line {earlier.line}"
         if {link.url for link in earlier.urls} != {link.url for link in entry.urls}:
-            if draft.form == "definition" and entry.urls[0].url == earlier.urls[0].url:
+            if candidate.form == "definition" and entry.urls[0].url == earlier.urls[0].url:
                 continue
             ambiguous.add(tag)
             message += " with another URL, so neither is fetched; give one of them a new tag"
-        elif draft.form == "definition":
+        elif candidate.form == "definition":
             continue
         else:
             message += "; remove one of the two"
-        problems.append(Problem(file, draft.line, "duplicate", tag, message))
+        problems.append(Problem(file, candidate.line, "duplicate", tag, message))
 
     usable = [entry for tag, entry in entries.items() if tag not in ambiguous]
     return MappingFile(
@@ -145,9 +151,9 @@ def walk_mapping(text: str, file: str, defined_elsewhere: Set[str] = frozenset()
 def _conflicts(text: str) -> list[range]:
     """The lines of each merge conflict. A marker with no partner is a conflict of one line."""
     spans: list[range] = []
-    line, at, is_open = 1, 0, False
+    line, offset, is_open = 1, 0, False
     for marker in _CONFLICT_MARKER.finditer(text) if "<<<<<<<" in text else ():
-        line, at = line + text.count("\n", at, marker.start()), marker.start()
+        line, offset = line + text.count("\n", offset, marker.start()), marker.start()
         if marker[0][0] == "<":
             spans.append(range(line, line + 1))
         elif is_open:
@@ -156,48 +162,54 @@ def _conflicts(text: str) -> list[range]:
     return spans
 
 
-def _may_be_prose(draft: Candidate) -> bool:
-    return draft.form != "heading" and not draft.head.parted
+def _may_be_prose(candidate: Candidate) -> bool:
+    return candidate.form != "heading" and not candidate.head.is_separated
 
 
-def _is_prose(draft: Candidate, *, tag_defined: bool) -> bool:
+def _is_prose(candidate: Candidate, *, tag_defined: bool) -> bool:
     """Whether a line that starts with a tag only talks about it, as notes and contents do."""
-    head = draft.head
-    if _may_be_prose(draft):
-        is_sentence = draft.form == "wrapped" or bool(_VERB.match(head.label))
-        return tag_defined or not draft.urls or is_sentence
-    if draft.urls:
+    head = candidate.head
+    if _may_be_prose(candidate):
+        is_sentence = candidate.form == "wrapped" or bool(_VERB.match(head.label))
+        return tag_defined or not candidate.urls or is_sentence
+    if candidate.urls:
         return False
-    if draft.form == "heading":
-        return not head.certain
-    return draft.form != "hidden" and (tag_defined or head.fault is not None)
+    if candidate.form == "heading":
+        return not head.is_certain
+    return candidate.form != "hidden" and (tag_defined or head.fault is not None)
 
 
-def _fault(draft: Candidate, conflicts: list[range]) -> tuple[int, str, str] | None:
-    """The line, code and message of what makes a draft unusable."""
-    tag = draft.head.tag
-    for line in (draft.line, *(line for _, line in draft.urls)) if conflicts and tag else ():
+def _fault(candidate: Candidate, conflicts: list[range]) -> tuple[int, str, str] | None:
+    """The line, code and message of what makes a candidate unusable."""
+    tag = candidate.head.tag
+    for line in (
+        (candidate.line, *(line for _, line in candidate.urls)) if conflicts and tag else ()
+    ):
         index = bisect_left(conflicts, line + 1, key=lambda span: span.stop)
         if index < len(conflicts) and line in conflicts[index]:
             return line, "conflict", f"{tag} is part of a merge conflict; resolve it"
-    if draft.head.fault:
-        return draft.line, "bad_entry", draft.head.fault
-    if _may_be_prose(draft):
-        return draft.line, "bad_entry", f"if this line defines {tag}, put a dash after the tag"
-    if not draft.urls:
+    if candidate.head.fault:
+        return candidate.line, "bad_entry", candidate.head.fault
+    if _may_be_prose(candidate):
+        return candidate.line, "bad_entry", f"if this line defines {tag}, put a dash after the tag"
+    if not candidate.urls:
         advice = "put one on a bullet of its own, like - https://example.org/page"
-        if draft.stray:
-            return draft.stray, "bad_url", f"{tag} has no URL that stands alone; {advice}"
-        return draft.line, "bad_entry", f"{tag} has no URL; {advice}"
-    for url, line in draft.urls:
-        if not _ORDINARY_URL.match(url) and not is_whole(url):
+        if candidate.stray_url_line:
+            return (
+                candidate.stray_url_line,
+                "bad_url",
+                f"{tag} has no URL that stands alone; {advice}",
+            )
+        return candidate.line, "bad_entry", f"{tag} has no URL; {advice}"
+    for url, line in candidate.urls:
+        if not _ORDINARY_URL.match(url) and not is_well_formed_url(url):
             # The text is not shown: in a malformed URL, a secret cannot be told from the rest.
             advice = "write it like https://example.org/page, with %20 for a space"
             return line, "bad_url", f"{tag} has a malformed URL; {advice}"
     return None
 
 
-def is_whole(url: str) -> bool:
+def is_well_formed_url(url: str) -> bool:
     """Any scheme will do here, so that the fetcher can refuse it with an outcome of its own."""
     try:
         parts = urlsplit(url)
@@ -208,8 +220,8 @@ def is_whole(url: str) -> bool:
     return bool(parts.scheme)
 
 
-def _entry(tag: str, draft: Candidate) -> MappingEntry:
+def _entry(tag: str, candidate: Candidate) -> MappingEntry:
     links: dict[str, Link] = {}
-    for url, line in draft.urls:
+    for url, line in candidate.urls:
         links.setdefault(url, Link(url, line))
-    return MappingEntry(tag, redact(draft.head.label), tuple(links.values()), draft.line)
+    return MappingEntry(tag, redact(candidate.head.label), tuple(links.values()), candidate.line)

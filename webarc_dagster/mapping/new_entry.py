@@ -6,18 +6,18 @@ from dataclasses import dataclass
 from textwrap import shorten
 from urllib.parse import quote, unquote, urlsplit
 
-from webarc_dagster.mapping.mapping_file import is_whole
+from webarc_dagster.mapping.mapping_file import is_well_formed_url
 from webarc_dagster.urls import redact
 
-MAX_LABEL = 120
+MAX_LABEL_CHARS = 120
 
-_INERT = str.maketrans("[]{}`", "()()'")
+_SAFE_PUNCTUATION = str.maketrans("[]{}`", "()()'")
 _LINK_START = re.compile(r"[a-z0-9+]*+://|\bwww\.", re.IGNORECASE)
 _SCHEME_COLON = re.compile(r"(mailto|javascript|data|tel|urn|file):(?=\S)", re.IGNORECASE)
 _TAG_COLON = re.compile(r"(?<=web) ?[:：] ?(?=[0-9])", re.IGNORECASE)
 _MARKUP = re.compile(r"[\\*~]|(?<![^\W_])_|_(?![^\W_])|(?<= )#(?=#*$)")
 _ENTITY_START = re.compile(r"&(?=#?\w+;)")
-_UNFIT_IN_URL = re.compile(r'[\s<>`"\\\x00-\x1f\x7f-\x9f\u200b-\u200f\u202a-\u202e\u2060\ufeff]')
+_UNSAFE_IN_URL = re.compile(r'[\s<>`"\\\x00-\x1f\x7f-\x9f\u200b-\u200f\u202a-\u202e\u2060\ufeff]')
 _JOINERS = "\u200c\u200d"  # Some scripts are spelt with them.
 
 
@@ -30,18 +30,20 @@ class NewEntry:
 
 def label_markdown(text: str) -> str:
     """One line of Markdown that is only words: no link, markup, tag or control character."""
-    words = "".join(map(_visible, redact(text[: MAX_LABEL * 8]))).translate(_INERT)
-    while (plainer := _LINK_START.sub("", words)) != words:
-        words = plainer
+    words = "".join(map(_printable, redact(text[: MAX_LABEL_CHARS * 8]))).translate(
+        _SAFE_PUNCTUATION
+    )
+    while (without_links := _LINK_START.sub("", words)) != words:
+        words = without_links
     words = _TAG_COLON.sub(" ", _SCHEME_COLON.sub(r"\1: ", " ".join(words.split())))
-    if len(words) > MAX_LABEL:
-        short = shorten(words, MAX_LABEL, placeholder="…")
-        words = short if len(short) > MAX_LABEL // 2 else words[: MAX_LABEL - 1] + "…"
+    if len(words) > MAX_LABEL_CHARS:
+        short = shorten(words, MAX_LABEL_CHARS, placeholder="…")
+        words = short if len(short) > MAX_LABEL_CHARS // 2 else words[: MAX_LABEL_CHARS - 1] + "…"
     words = _ENTITY_START.sub("&amp;", _MARKUP.sub(r"\\\g<0>", words))
     return words.replace("<", "&lt;").replace(">", "&gt;")
 
 
-def _visible(character: str) -> str:
+def _printable(character: str) -> str:
     if character.isspace():
         return " "
     is_control = unicodedata.category(character) in ("Cc", "Cf", "Cs")
@@ -54,9 +56,11 @@ def label_from_url(url: str) -> str:
 
 
 def web_url(text: str) -> str | None:
-    """The URL as it can stand in a mapping. None unless it is a whole http or https URL."""
-    url = _UNFIT_IN_URL.sub(lambda found: quote(found[0]), text.strip())
-    return url if url.lower().startswith(("http://", "https://")) and is_whole(url) else None
+    """The URL escaped for a mapping. None unless it is a well-formed http or https URL."""
+    url = _UNSAFE_IN_URL.sub(lambda found: quote(found[0]), text.strip())
+    return (
+        url if url.lower().startswith(("http://", "https://")) and is_well_formed_url(url) else None
+    )
 
 
 def split_anchor(url: str) -> tuple[str, str]:

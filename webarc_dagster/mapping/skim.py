@@ -1,7 +1,7 @@
-"""Takes the plainest entries out of a mapping with one pattern, several times faster than a walk.
+"""The fast path: reads the simplest entries with one pattern, several times faster than a walk.
 
 Only an entry that another follows is taken, so that whatever comes after it is known. It may still
-be hidden, as in a fence, but then so is the last of its run, which is left for the walk to judge.
+be hidden, as in a fence, but then so is the last of its run, which is left for the walk to check.
 """
 
 import re
@@ -20,26 +20,26 @@ _ENTRY = re.compile(
 
 
 @dataclass(frozen=True, slots=True)
-class Skimmed:
+class SkimResult:
     entries: list[tuple[str, str, int, str, int]]  # Tag, label, their line, URL, and its line.
     rest: str  # The text with blank lines in their place.
-    expected: set[int]  # The lines on which the rest must have entries, for these to be entries.
+    required_lines: set[int]  # Lines of `rest` that must start entries, or these are hidden.
 
 
-def skim(text: str) -> Skimmed:
+def skim(text: str) -> SkimResult:
     entries, rest = [], []
-    witnesses: set[int] = set()
-    line, at = 1, 0
-    for found in _ENTRY.finditer(text):
-        start, end = found.span()
-        if start > at:
-            rest.append(text[at:start])
+    required_lines: set[int] = set()
+    line, offset = 1, 0
+    for match in _ENTRY.finditer(text):
+        start, end = match.span()
+        if start > offset:
+            rest.append(text[offset:start])
             line += rest[-1].count("\n")
         else:
-            witnesses.discard(line)
-        number, label, gap, url, below = found.groups()
+            required_lines.discard(line)
+        number, label, gap, url, blank_lines = match.groups()
         entries.append((format_tag(number), clean(label), line, url, line + len(gap)))
-        rest += gap, below
-        line, at = line + len(gap) + len(below), end
-        witnesses.add(line)
-    return Skimmed(entries, "".join(rest) + text[at:], witnesses)
+        rest += gap, blank_lines
+        line, offset = line + len(gap) + len(blank_lines), end
+        required_lines.add(line)
+    return SkimResult(entries, "".join(rest) + text[offset:], required_lines)

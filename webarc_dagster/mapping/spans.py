@@ -5,7 +5,7 @@ from collections import defaultdict, deque
 from collections.abc import Iterator
 
 _OPENER = re.compile(r"\\[\\`<]|`+|<!--|<code\b")
-_TICKS = re.compile(r"`+")
+_BACKTICKS = re.compile(r"`+")
 _CLOSERS = {"<!--": "-->", "<code": "</code>"}
 
 MASK = "\0"  # No text that was read holds one.
@@ -36,21 +36,21 @@ def masked(text: str) -> str:
 
 def _spans(text: str) -> Iterator[tuple[int, int]]:
     runs: defaultdict[int, deque[int]] = defaultdict(deque)
-    for run in _TICKS.finditer(text):
+    for run in _BACKTICKS.finditer(text):
         runs[len(run[0])].append(run.end())
-    last = {opener: text.rfind(closer) for opener, closer in _CLOSERS.items()}
-    at = 0
-    while found := _OPENER.search(text, at):
-        opener, at = found[0], found.end()
+    last_closer = {opener: text.rfind(closer) for opener, closer in _CLOSERS.items()}
+    offset = 0
+    while found := _OPENER.search(text, offset):
+        opener, offset = found[0], found.end()
         if opener[0] == "`":
             ends = runs[len(opener)]
-            while ends and ends[0] <= at:
+            while ends and ends[0] <= offset:
                 ends.popleft()
             if not ends:
                 continue
-            at = ends[0]
-        elif last.get(opener, -1) >= at:
-            at = text.index(_CLOSERS[opener], at) + len(_CLOSERS[opener])
+            offset = ends[0]
+        elif last_closer.get(opener, -1) >= offset:
+            offset = text.index(_CLOSERS[opener], offset) + len(_CLOSERS[opener])
         else:
             continue
-        yield found.start(), at
+        yield found.start(), offset

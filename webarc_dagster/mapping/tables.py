@@ -28,7 +28,7 @@ def read_row(row: str, columns: list[str]) -> EntryHead | None:
     urls = [*head.urls, *(url for _, cell in others for url in read_urls(cell))]
     urls = urls or [url for _, cell in others for url in all_urls(cell)]
     others.sort(key=lambda it: (*LABEL_COLUMNS, it[0]).index(it[0]))
-    labels = (_words(cell) for _, cell in others)
+    labels = (_cell_text(cell) for _, cell in others)
     return head._replace(label=head.label or next(filter(None, labels), ""), urls=urls)
 
 
@@ -36,6 +36,6 @@ def _cells(row: str) -> list[str]:
     return [cell.strip() for cell in BORDER.split(row.strip().removeprefix("|"))]
 
 
-def _words(cell: str) -> str:
+def _cell_text(cell: str) -> str:
     words = clean("".join(before + shown for before, _, shown in pieces(cell)))
     return words if "://" not in words and any(map(str.isalnum, words)) else ""

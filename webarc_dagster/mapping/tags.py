@@ -1,12 +1,12 @@
-"""The one spelling of a web tag."""
+"""Parses web tags, and gives each its canonical spelling."""
 
 import re
 from collections.abc import Iterable
 
-# Bounded, so that `int` is cheap and a key is always fit to be a file name.
+# Bounded, so that `int` is cheap and a key is always a valid file name.
 TAG = r"web ?[:：] ?([0-9]{1,18}+)(?:\.([0-9]{1,9}+))?(?![^\W_]|\.[0-9])"
 
-_WHOLE = re.compile(rf"{TAG}|\[{TAG}\]", re.IGNORECASE)
+_TAG_ALONE = re.compile(rf"{TAG}|\[{TAG}\]", re.IGNORECASE)
 _CANONICAL = re.compile(r"web:(?:[0-9]{3}|[1-9][0-9]{3,17})(?:\.(?:0|[1-9][0-9]{0,8}))?")
 
 
@@ -18,7 +18,7 @@ def format_tag(number: str, sub: str | None = None) -> str:
 
 def canonical_key(text: str) -> str | None:
     """`web:001` for `web:1`, `WEB:001` or `[web:1]`. None if the text is not a web tag."""
-    found = _WHOLE.fullmatch(text.strip())
+    found = _TAG_ALONE.fullmatch(text.strip())
     return format_tag(found[1] or found[3], found[2] or found[4]) if found else None
 
 
@@ -37,5 +37,5 @@ def bare_tag(key: str) -> str:
 
 
 def highest_number(keys: Iterable[str]) -> int:
-    """Of canonical keys; 0 of none."""
+    """The highest number among canonical keys, or 0 if there are none."""
     return max((tag_order(key)[0] for key in keys), default=0)

@@ -32,7 +32,7 @@ def read_text(path: Path) -> str:
 
 
 def read_bytes(path: Path) -> bytes:
-    """No more than `decoded` needs to refuse a file that is too large."""
+    """Reads no more than `decoded` needs to refuse a file that is too large."""
     try:
         with path.open("rb") as file:
             return file.read(MAX_BYTES + 1)

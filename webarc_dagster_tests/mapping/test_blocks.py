@@ -35,7 +35,7 @@ lines = st.builds(
 )
 
 
-def ours(text: str) -> dict[str, tuple[int, bool]]:
+def scanned_words(text: str) -> dict[str, tuple[int, bool]]:
     return {
         word: (number, kind in ("heading", "underlined"))
         for kind, first, content, _ in blocks(text)
@@ -45,7 +45,7 @@ def ours(text: str) -> dict[str, tuple[int, bool]]:
     }
 
 
-def theirs(text: str) -> dict[str, tuple[int, bool]]:
+def oracle_words(text: str) -> dict[str, tuple[int, bool]]:
     tokens = ORACLE.parse(text)
     return {
         word: (number, tokens[index - 1].type == "heading_open")
@@ -58,15 +58,15 @@ def theirs(text: str) -> dict[str, tuple[int, bool]]:
 
 @settings(derandomize=True, max_examples=500, deadline=None)
 @given(st.lists(lines, max_size=8))
-def test_text_headings_and_code_are_where_commonmark_has_them(drawn: list[str]) -> None:
-    text = "".join(line.replace("W", f"w{index}") + "\n" for index, line in enumerate(drawn))
-    assert ours(text) == theirs(text)
+def test_text_headings_and_code_are_where_commonmark_has_them(generated: list[str]) -> None:
+    text = "".join(line.replace("W", f"w{index}") + "\n" for index, line in enumerate(generated))
+    assert scanned_words(text) == oracle_words(text)
 
 
 @settings(derandomize=True, max_examples=300, deadline=None)
 @given(st.lists(st.sampled_from(["`", "``", "\\", " ", "W", "<!-- W -->"]), max_size=12))
-def test_code_spans_and_comments_are_where_commonmark_has_them(drawn: list[str]) -> None:
-    text = "".join(part.replace("W", f"w{index}") for index, part in enumerate(drawn))
+def test_code_spans_and_comments_are_where_commonmark_has_them(generated: list[str]) -> None:
+    text = "".join(part.replace("W", f"w{index}") for index, part in enumerate(generated))
     children = ORACLE.parseInline(text)[0].children or []
     shown = " ".join(token.content for token in children if token.type == "text")
     assert re.findall(r"w\d+", visible(text, keep_code=False)) == re.findall(r"w\d+", shown)

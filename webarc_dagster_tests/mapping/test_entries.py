@@ -1,4 +1,4 @@
-"""The forms that an entry takes, and the text that is none."""
+"""The forms that an entry takes, and text that is not an entry."""
 
 import pytest
 from hypothesis import given, settings
@@ -156,7 +156,7 @@ def test_a_further_url_joins_its_entry(more: str) -> None:
         f"<!-- - web:9 — {B} -->",
     ],
 )
-def test_notes_prose_and_examples_are_no_entries(note: str) -> None:
+def test_notes_prose_and_examples_are_not_entries(note: str) -> None:
     text = f"### web:001\n- {A}\n{note}\n\n{entry(2, C)}"
     assert urls_of(text) == {"web:001": [A], "web:002": [C]}
     assert problems_of(text) == []
@@ -208,7 +208,7 @@ def test_front_matter_is_skipped_and_lines_still_count() -> None:
         (entry(1, A, "www.example.org"), 3, "bad_url"),
     ],
 )
-def test_what_looks_like_an_entry_is_never_skipped_in_silence(
+def test_what_looks_like_an_entry_is_never_skipped_silently(
     broken: str, line: int, code: str
 ) -> None:
     text = f"{broken}\n\n{entry(2, B)}"
@@ -216,7 +216,7 @@ def test_what_looks_like_an_entry_is_never_skipped_in_silence(
     assert urls_of(text) == {"web:002": [B]}
 
 
-def test_a_misspelt_entry_does_not_lend_its_url_to_the_one_before() -> None:
+def test_a_misspelt_entry_does_not_give_its_url_to_the_entry_above() -> None:
     assert urls_of(f"{entry(1, A)}- web:00l — Label\n  - {B}") == {"web:001": [A]}
 
 
@@ -235,13 +235,13 @@ def test_neither_side_of_a_merge_conflict_is_read() -> None:
     assert problems_of(text) == [(2, "conflict"), (3, "conflict")]
 
 
-def test_a_tag_with_two_meanings_has_none() -> None:
+def test_a_tag_defined_with_different_urls_is_not_read() -> None:
     text = entry(1, A) + entry(1, B) + entry(1, A)
     assert urls_of(text) == {}
     assert problems_of(text) == [(4, "duplicate"), (7, "duplicate")]
 
 
-def test_a_tag_defined_twice_alike_is_listed_once() -> None:
+def test_a_tag_defined_twice_with_the_same_url_is_listed_once() -> None:
     text = entry(1, A) + f"- web:1 — {A}"
     assert urls_of(text) == {"web:001": [A]}
     assert problems_of(text) == [(4, "duplicate")]

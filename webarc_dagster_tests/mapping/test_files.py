@@ -5,8 +5,9 @@ from pathlib import Path
 import pytest
 
 from webarc_dagster.errors import ConfigError
-from webarc_dagster.mapping import candidates, text_file
+from webarc_dagster.mapping.candidates import MAX_ENTRIES, MAX_URLS
 from webarc_dagster.mapping.mapping_file import MappingFile, read_mapping
+from webarc_dagster.mapping.text_file import MAX_BYTES
 from webarc_dagster_tests.support.mappings import SETTINGS, A, B, entry, write
 
 CLEAN = entry(1, A, label="Café") + entry(2, B)
@@ -65,19 +66,19 @@ def test_a_refusal_names_file_line_and_cause(
 
 
 @pytest.mark.parametrize(
-    ("module", "limit", "unit"),
+    ("part", "count", "limit"),
     [
-        (text_file, "MAX_BYTES", "bytes"),
-        (candidates, "MAX_ENTRIES", "entries"),
-        (candidates, "MAX_URLS", "URLs"),
+        ("x", MAX_BYTES + 1, "32,000,000 bytes"),
+        ("web:1\n", MAX_ENTRIES + 1, "200,000 entries"),
+        (entry(1, f"{A} " * 500), MAX_URLS // 500 + 1, "200,000 URLs"),
     ],
+    ids=["bytes", "entries", "urls"],
 )
 def test_a_mapping_over_a_limit_is_refused_whole(
-    tmp_path: Path, monkeypatch: pytest.MonkeyPatch, module: object, limit: str, unit: str
+    tmp_path: Path, part: str, count: int, limit: str
 ) -> None:
-    monkeypatch.setattr(module, limit, 1)
-    with pytest.raises(ConfigError, match=f"limit of 1 {unit}"):
-        read(tmp_path, CLEAN)
+    with pytest.raises(ConfigError, match=f"limit of {limit}"):
+        read(tmp_path, part * count)
 
 
 def test_a_hundred_thousand_entries_are_read(tmp_path: Path) -> None:

@@ -1,4 +1,4 @@
-"""The quick way to read a mapping gives what the careful way does."""
+"""The fast path gives the same result as the full walk."""
 
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -36,4 +36,4 @@ def test_all_but_the_last_of_a_run_of_plain_entries_are_skimmed():
         ("web:001", "RFC 9309: Robots (2022)"),
         ("web:002", "Label"),
     ]
-    assert (found.rest, found.expected) == ("\n" * 6 + entry(3, A), {7})
+    assert (found.rest, found.required_lines) == ("\n" * 6 + entry(3, A), {7})

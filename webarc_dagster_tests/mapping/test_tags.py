@@ -16,7 +16,7 @@ def test_a_key_keeps_its_sub_number_and_all_its_digits() -> None:
 @pytest.mark.parametrize(
     "text", ["", "web", "web:", "web:00l", "watch:1", "[web:1", "web:1.2.3", "web:" + "9" * 5000]
 )
-def test_anything_else_is_no_key(text: str) -> None:
+def test_anything_else_is_not_a_key(text: str) -> None:
     assert canonical_key(text) is None
 
 

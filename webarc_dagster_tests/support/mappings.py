@@ -30,12 +30,12 @@ def problems_of(text: str) -> list[tuple[int, str]]:
 
 
 def git(root: Path, *arguments: str, at: str = "2020-01-01") -> None:
-    """With none of this machine's settings."""
+    """Run Git with none of this machine's settings."""
     environment = {"PATH": os.environ["PATH"], "GIT_CONFIG_NOSYSTEM": "1"}
-    moment = at if "T" in at else f"{at}T12:00:00"
+    timestamp = at if "T" in at else f"{at}T12:00:00"
     for role in ("AUTHOR", "COMMITTER"):
-        facts = {"NAME": "A", "EMAIL": "a@example.org", "DATE": f"{moment}Z"}
-        environment |= {f"GIT_{role}_{name}": value for name, value in facts.items()}
+        identity = {"NAME": "A", "EMAIL": "a@example.org", "DATE": f"{timestamp}Z"}
+        environment |= {f"GIT_{role}_{name}": value for name, value in identity.items()}
     subprocess.run(["git", *arguments], cwd=root, env=environment, check=True, capture_output=True)
 
 
