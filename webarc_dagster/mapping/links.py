@@ -76,9 +76,9 @@ def _trim_bare_url(url: str, before: str, after: str) -> str:
     return url[:-1] if ends_sentence or url[-1] in ",;" else url
 
 
-def definitions(text: str) -> Iterator[tuple[str, str]]:
-    """The name and URL of each `[name]: url` line."""
-    return ((found[1].casefold(), found[2]) for found in DEFINITION.finditer(text))
+def referenced_names(text: str) -> set[str]:
+    """The names that `[text][name]` and `[name]` refer to."""
+    return {(found[2] or found[1]).casefold() for found in _REFERENCE.finditer(text)}
 
 
 def with_references(line: str, defined: Mapping[str, str]) -> str:

@@ -131,7 +131,8 @@ def walk_mapping(text: str, file: str, defined_elsewhere: Set[str] = frozenset()
             continue
         message = f"{tag} is also defined on line {earlier.line}"
         if {link.url for link in earlier.urls} != {link.url for link in entry.urls}:
-            if candidate.form == "definition" and entry.urls[0].url == earlier.urls[0].url:
+            is_only_a_link = candidate.form == "definition" and not _has_urls_below(candidate)
+            if is_only_a_link and entry.urls[0].url == earlier.urls[0].url:
                 continue
             ambiguous.add(tag)
             message += " with another URL, so neither is fetched; give one of them a new tag"
@@ -166,16 +167,24 @@ def _may_be_prose(candidate: Candidate) -> bool:
     return candidate.form != "heading" and not candidate.head.is_separated
 
 
+def _has_urls_below(candidate: Candidate) -> bool:
+    return len(candidate.urls) > len(candidate.head.urls)
+
+
 def _is_prose(candidate: Candidate, *, tag_defined: bool) -> bool:
     """Whether a line that starts with a tag only talks about it, as notes and contents do."""
     head = candidate.head
     if _may_be_prose(candidate):
+        if head.is_title and _has_urls_below(candidate):
+            return False
         is_sentence = candidate.form == "wrapped" or bool(_VERB.match(head.label))
         return tag_defined or not candidate.urls or is_sentence
     if candidate.urls:
         return False
+    if not head.is_certain:
+        return True
     if candidate.form == "heading":
-        return not head.is_certain
+        return False
     return candidate.form != "hidden" and (tag_defined or head.fault is not None)
 
 

@@ -12,6 +12,7 @@ OTHER = [
     *("```", "- ```", "<!--", "-->", "<pre>", "---", "===", "## Notes", "", "Words `", "> a", "-"),
     *("<<<<<<< ours", ">>>>>>> theirs", f"- {B}", "- web:001 — is old", f"[web:002]: {B}"),
     *("a|b\n-|-", "### web:001 — No URL", f"- web:003 — Label — {B}", f"[b c]: {B}"),
+    *("### [web:004]: Four", "[web:004]: Four", "**Four (web:004)**", "<h3>", "[web:002]"),
 ]
 entries = st.builds(
     "{} web:{:03} — A{}\n{}- https://example.org{}\n".format,
