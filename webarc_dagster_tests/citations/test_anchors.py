@@ -1,0 +1,105 @@
+"""Anchors are found where a browser finds them, on any page and in bounded time."""
+
+import time
+
+import pytest
+
+from webarc_dagster.citations.anchors import anchors_in, heading_at
+
+# A page with very many tags is parsed without nesting, and must give the same results.
+any_size = pytest.mark.parametrize("padding", ["", "<p>" * 20_001], ids=["small", "large"])
+
+
+@any_size
+@pytest.mark.parametrize(
+    ("page", "anchor"),
+    [
+        ("<p id=a>", "a"),
+        ("<B ID = 'a'>", "a"),
+        ('<a title="1 > 0" name="a">', "a"),
+        ('<p id="a&amp;b é">', "a&b é"),
+        ('<p id="Vec<U>">', "Vec<U>"),
+        ("<html id=a>", "a"),
+        ("<table><tr><td id=a>", "a"),
+        ("<script id=a></script>", "a"),
+        ("<template id=a></template>", "a"),
+        ("<noscript><p id=a></noscript>", "a"),
+        ("<noscript><iframe src=x></noscript><p id=a>", "a"),
+        ("<svg><title/><style /><g id=a /></svg>", "a"),
+        ("\ud800\0<p id=a>", "a"),
+    ],
+)
+def test_an_id_or_the_name_of_a_link_is_an_anchor(page: str, anchor: str, padding: str) -> None:
+    assert anchors_in(padding + page) == {anchor}
+
+
+@any_size
+@pytest.mark.parametrize(
+    "page",
+    [
+        "",
+        "<p id><p id=''>",
+        "<p data-id=a><input name=a>",
+        "<p>Write id=a here.",
+        "<p title='the id=a'>",
+        "<!-- <p id=a> -->",
+        "<script>write('<p id=a>')</script>",
+        "<textarea><p id=a></textarea>",
+    ],
+)
+def test_text_that_only_looks_like_an_anchor_is_not_one(page: str, padding: str) -> None:
+    assert anchors_in(padding + page) == set()
+    assert heading_at(f"{padding}<h1>Title</h1>{page}", "a") is None
+
+
+def test_the_content_of_a_template_is_not_part_of_the_page() -> None:
+    assert anchors_in("<template><p id=a></template>") == set()
+
+
+def test_an_anchor_is_also_known_without_escapes_and_githubs_prefix() -> None:
+    assert {"use", "café"} <= anchors_in("<a id=user-content-use></a><p id=caf%C3%A9>")
+
+
+@any_size
+@pytest.mark.parametrize(
+    ("anchor", "heading"),
+    [
+        ("intro", None),
+        ("on", "Q & A"),
+        ("inside", "Q & A"),
+        ("below", "Q & A"),
+        ("before", "Rate limits"),
+        ("around", "Rate limits"),
+        ("end", "Rate limits"),
+        ("caf%C3%A9", "Last"),
+        ("missing", None),
+    ],
+)
+def test_an_anchor_leads_to_its_heading(anchor: str, heading: str | None, padding: str) -> None:
+    page = """
+        <p id=intro>Words.</p>
+        <h1 id=on>Q &amp; <b id=inside>A</b></h1><p id=below>Words.</p>
+        <a name=before></a><section id=around><style>p {}</style>
+        <h2>Rate <em>limits</em><a id=end></a></h2></section>
+        <h2>Last</h2><p id=café></p>
+    """
+    assert heading_at(padding + page, anchor) == heading
+
+
+@pytest.mark.parametrize(
+    "nesting",
+    [
+        "<div>" * 200_000,
+        "<div>" * 19_000,
+        "<span>" * 100_000 + "</x>" * 100_000,
+        "<h1><span>" * 100_000,
+        "<template>" * 9_000 + "</template>" * 9_000,
+        "<p>" + "".join(f"<b class={number}>" for number in range(3000)) + "<p>x" * 3000,
+    ],
+    ids=["blocks", "fewer-blocks", "inline", "headings", "templates", "formatting"],
+)
+def test_a_deeply_nested_page_is_read_quickly_and_keeps_its_anchors(nesting: str) -> None:
+    page = f"{nesting}<h2>Deep</h2><p id=a>Words."
+    start = time.process_time()
+    assert (anchors_in(page), heading_at(page, "a")) == ({"a"}, "Deep")
+    assert time.process_time() - start < 5
