@@ -39,6 +39,7 @@ class Candidate:
     depth: int
     urls: list[tuple[str, int]] = field(default_factory=list)
     stray_url_line: int = 0  # The first line under it that lists no URL but seems to hold one.
+    parent: "Candidate | None" = None  # For a bullet, the section that it stands in.
 
 
 def candidates(text: str) -> Iterator[Candidate]:
@@ -74,6 +75,7 @@ def candidates(text: str) -> Iterator[Candidate]:
                 # A sentence that starts with a tag does not take the bullets of its heading.
                 takes_urls = head.is_separated or is_new_title or form == "item" or not section
                 inner = candidate if takes_urls else None
+                candidate.parent = section if form == "item" else None
             in_url_list = head.is_separated or is_new_title or inner is candidate
             entry_count = _check_limit(entry_count + 1, MAX_ENTRIES, "entries", number)
             url_count = _check_limit(url_count + len(head.urls), MAX_URLS, "URLs", number)
@@ -231,6 +233,6 @@ def _link_definitions(text: str) -> dict[str, str]:
 def _is_link_definition(definition: re.Match[str]) -> bool:
     """To Markdown, `[web:002]: Two` defines a link to a file `Two`. It is meant as a label."""
     name, destination = definition.groups()
-    if _RELATIVE_LINK.match(destination) or all_urls(destination):
+    if "://" in destination or _RELATIVE_LINK.match(destination) or all_urls(destination):
         return True
     return not (_starts_entry(f"[{name}]") or tags_in(destination))

@@ -26,9 +26,6 @@ _ANY_TAG = re.compile(rf"(?<![^\W_])(?<!/){TAG}", re.IGNORECASE)
 _SECOND_TAG = re.compile(rf"(?:[{_DASHES},/&]|to|and) ?[*`\[]*+{TAG}|[-–][0-9]{{3}}\b", re.I)
 _SENTENCE = re.compile(r"(?:\[[*`]*+\]\([^()]*+\) )?(?:[a-z,'’]|\.$)")
 _CLOSING_MARKUP = re.compile(r"(?:[*_`\]\\)]|</\w++>)*")
-_TAG_THEN_SEPARATOR = re.compile(
-    rf"{_HEAD.pattern}{_CLOSING_MARKUP.pattern} *+[{_SEPARATORS}]", re.I
-)
 _DECORATION = re.compile(rf"{_MARKUP}|\*\*|`|\{{#[^{{}}]*+\}}|\( *+\)|(?<!\w)__|__(?!\w)")
 _EMPHASIS = re.compile(r"(?<![\w\\])([*_])([^*_]++)\1(?!\w)")
 _ENTITY = re.compile(r"&#?\w{1,30};")
@@ -58,6 +55,7 @@ class EntryHead(NamedTuple):
     is_separated: bool = True  # Whether the tag is set off from the text, not part of a sentence.
     fault: str | None = None
     is_certain: bool = True  # Whether to report it even if it has no URL.
+    has_separator: bool = False  # Whether a dash, a colon or the like follows the tag.
     is_title: bool = False  # Whether a line of a paragraph is written like a heading.
 
 
@@ -92,11 +90,8 @@ def read_head(line: str) -> EntryHead | None:
             tag, label, urls, fault="an entry has one tag; split this one", is_certain=False
         )
     is_sentence = _SENTENCE.match(rest) and not (urls and rest.startswith(urls[0]))
-    return EntryHead(tag, label, urls, not is_sentence)
-
-
-def has_separator_after_tag(line: str) -> bool:
-    return bool(_TAG_THEN_SEPARATOR.match(line))
+    has_separator = bool(rest) and rest[0] in _SEPARATORS
+    return EntryHead(tag, label, urls, not is_sentence, has_separator=has_separator)
 
 
 def _label(parts: list[Piece]) -> str:

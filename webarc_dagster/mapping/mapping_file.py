@@ -111,6 +111,7 @@ def walk_mapping(text: str, file: str, defined_elsewhere: Set[str] = frozenset()
         if candidate.urls and not _may_be_prose(candidate)
     }
     defined |= defined_elsewhere
+    _drop_ambiguous_urls(all_candidates, defined)
     message = "an unresolved merge conflict starts here; the entries in it are not read"
     problems = [Problem(file, span.start, "conflict", None, message) for span in conflicts]
     entries: dict[str, MappingEntry] = {}
@@ -147,6 +148,15 @@ def walk_mapping(text: str, file: str, defined_elsewhere: Set[str] = frozenset()
         tuple(sorted(usable, key=lambda entry: entry.line)),
         tuple(sorted(problems, key=lambda problem: problem.line)),
     )
+
+
+def _drop_ambiguous_urls(all_candidates: list[Candidate], defined: Set[str | None]) -> None:
+    """A bullet with a new tag and no URL is a problem, and the bullets after it may be its own."""
+    for candidate in all_candidates:
+        section, tag = candidate.parent, candidate.head.tag
+        if section and not candidate.urls and not _is_prose(candidate, tag_defined=tag in defined):
+            while section.urls and section.urls[-1][1] > candidate.line:
+                section.urls.pop()
 
 
 def _conflicts(text: str) -> list[range]:

@@ -5,14 +5,7 @@ If such a line were taken for ordinary text, the URLs below it would go to the e
 
 import re
 
-from webarc_dagster.mapping.lines import (
-    EntryHead,
-    all_urls,
-    has_separator_after_tag,
-    is_note,
-    read_head,
-    tags_in,
-)
+from webarc_dagster.mapping.lines import EntryHead, all_urls, is_note, read_head, tags_in
 
 _HTML_HEADING = re.compile(r"(?:<[^<>]*+> *+)*?<(?:h([1-6])|summary)\b[^<>]*+>", re.IGNORECASE)
 _HTML_HEADING_END = re.compile(r"</(?:h[1-6]|summary)>", re.IGNORECASE)
@@ -39,7 +32,7 @@ def read_text_line(line: str, *, is_underlined: bool) -> EntryHead | None:
     """The entry that starts on a line of a paragraph, marked if it is written like a heading."""
     is_bold = bool(_ALL_BOLD.fullmatch(line))
     if head := read_head(line):
-        is_title = is_underlined or is_bold or has_separator_after_tag(line)
+        is_title = is_underlined or is_bold or head.has_separator
         return head._replace(is_title=True) if is_title else head
     if not (is_underlined or is_bold):
         return None

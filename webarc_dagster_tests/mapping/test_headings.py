@@ -108,9 +108,15 @@ def test_a_bold_line_that_may_be_a_sentence_is_a_problem() -> None:
     assert (urls_of(text), problems_of(text)) == ({"web:001": [A]}, [(4, "bad_entry")])
 
 
+def test_a_url_beside_a_bullet_with_a_new_tag_goes_to_neither_entry() -> None:
+    text = f"{entry(1, A)}- [web:002]: Two\n- {B}\n"
+    assert (urls_of(text), problems_of(text)) == ({"web:001": [A]}, [(4, "bad_entry")])
+
+
 @pytest.mark.parametrize(
     "between",
     [
+        "- web:002: the newer edition",
         f"[name]: {C}",
         "[name]: notes.md",
         "[001]: notes.md",
