@@ -10,21 +10,28 @@ theme:
   highlightjs: false # It would be loaded from another site.
 nav:
   - Home: index.md
-  - Reference:
-      - commands.md
-      - configuration.md
-      - archive-format.md
-      - speed.md
-      - architecture.md
-      - web-source-mapping.md
-  - Sources:
-      - mapping.md
+  - Quick start: quickstart.md
+  - Guides:
+      - fetching.md
       - citations.md
       - watches.md
       - recipes.md
-      - fields.md
       - llm.md
       - adding-a-source.md
+      - schedules.md
+      - search.md
+      - agents.md
+      - report.md
+      - export.md
+      - stores.md
+      - recovery.md
+      - dagster.md
+      - embedding.md
+      - operations.md
+  - Reference:
+      - commands.md
+      - configuration.md
+      - python.md
       - Adapters:
           - sources/listing.md
           - sources/sitemap.md
@@ -33,19 +40,15 @@ nav:
           - sources/follow.md
           - sources/parliament_my.md
           - sources/parliament_sg.md
-  - Capturing:
-      - fetching.md
+      - mapping.md
+      - fields.md
       - extraction.md
       - judging.md
-      - schedules.md
-  - Using:
-      - search.md
-      - agents.md
-      - report.md
-      - export.md
-  - Running:
-      - stores.md
-      - recovery.md
-      - dagster.md
-      - embedding.md
-      - operations.md
+      - archive-format.md
+      - limits.md
+      - benchmarks.md
+      - glossary.md
+  - Contributing:
+      - architecture.md
+      - extending.md
+      - web-source-mapping.md
