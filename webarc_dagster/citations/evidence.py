@@ -62,7 +62,7 @@ class Evidence:
 
     def anchor(self, anchor: str) -> Trace | None:
         current, name, page = self.versions[-1], element_named(anchor), page_named(anchor)
-        if current.kind == "html" and name:
+        if current.kind == "html" and current.digests and name:
             return self._trace(lambda number: name in self._anchors(number))
         if reader_for(current).paged and page and self._text(len(self.versions)):
             return self._trace(lambda number: self._text(number).count(PAGE_BREAK) + 1 >= page)
@@ -92,4 +92,6 @@ class Evidence:
         from webarc_dagster.parsers.decode import decode
 
         version = self.versions[number - 1]
+        if not version.digests:  # No parser process could read it, so it might stall this one.
+            return frozenset()
         return anchors_in(decode(self._archive.body(version), version.headers.get("content-type")))

@@ -9,13 +9,13 @@ from webarc_dagster.parsers.block_pages.wording import is_loading_text, line_rea
 from webarc_dagster.parsers.content_hash import content_hash
 from webarc_dagster.parsers.fields.collect import Fields, file_fields, page_fields
 from webarc_dagster.parsers.html import HtmlPage, parse
-from webarc_dagster.parsers.read import read
+from webarc_dagster.parsers.read import NO_RULES, read
 from webarc_dagster.parsers.sniff import sniff
 from webarc_dagster.parsers.visible_hash import visible_hash
 
 
 def examine(
-    body: bytes, content_type: str | None, url: str, requested_url: str, rules: Rules
+    body: bytes, content_type: str | None, url: str, requested_url: str, rules: Rules = NO_RULES
 ) -> Examination:
     """Pure and deterministic. `url` is where the redirects from `requested_url` ended."""
     if sniff(body, content_type, url)[0] != "html":
