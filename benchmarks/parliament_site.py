@@ -142,13 +142,15 @@ class _Handler(BaseHTTPRequestHandler):
 def serving(folder: Path) -> Iterator[Copy]:
     """Gives the copy, with its `base_url` and its request `log`."""
     copy = Copy(folder)
-    with ThreadingHTTPServer(("127.0.0.1", 0), type("Handler", (_Handler,), {"copy": copy})) as it:
-        copy.base_url = f"http://127.0.0.1:{it.server_port}"
-        threading.Thread(target=it.serve_forever, daemon=True).start()
+    with ThreadingHTTPServer(
+        ("127.0.0.1", 0), type("Handler", (_Handler,), {"copy": copy})
+    ) as server:
+        copy.base_url = f"http://127.0.0.1:{server.server_port}"
+        threading.Thread(target=server.serve_forever, daemon=True).start()
         try:
             yield copy
         finally:
-            it.shutdown()
+            server.shutdown()
 
 
 def _webarc(root: Path, *arguments: str) -> subprocess.CompletedProcess[str]:

@@ -19,16 +19,20 @@ def hosts():
 @pytest.fixture(scope="module")
 def cluster(tmp_path_factory, postgres, hosts):
     web = [*hosts.urls("w", PAGES), f"{hosts.origins[0]}/dead"]
-    with deployed(tmp_path_factory.mktemp("backfill"), postgres, web, hosts.urls("n", 60)) as it:
-        it.launched = it.backfill("web", [f"web:{n:03}" for n in range(1, len(web) + 1)])
+    with deployed(
+        tmp_path_factory.mktemp("backfill"), postgres, web, hosts.urls("n", 60)
+    ) as deployment:
+        deployment.launched = deployment.backfill(
+            "web", [f"web:{n:03}" for n in range(1, len(web) + 1)]
+        )
         wait_for(lambda: hosts.asked("w"), "the first page")
-        it.launch("fetch_news")
+        deployment.launch("fetch_news")
         wait_for(lambda: hosts.asked("n"), "the job's first page")
-        it.victim = it.half_way(40, PAGES - 60)
-        it.kill_worker_of(it.victim)
-        it.ending = it.ended_backfill(it.launched)
-        wait_for(it.is_idle, "all runs to end")
-        yield it
+        deployment.victim = deployment.half_way(40, PAGES - 60)
+        deployment.kill_worker_of(deployment.victim)
+        deployment.ending = deployment.ended_backfill(deployment.launched)
+        wait_for(deployment.is_idle, "all runs to end")
+        yield deployment
 
 
 def test_a_killed_backfill_is_retried_but_one_with_a_dead_link_is_not(cluster):

@@ -131,5 +131,5 @@ def test_the_web_index_catches_up_there_and_workers_write_none(cluster):
     cluster.webarc("laptop", "fetch", "web:002", "--stage", "text")
     entries = json.loads(index.read_text())
     assert {key: it.get("sha256") for key, it in entries.items()} == {
-        it["key"]: it["sha256"] for it in rows
+        row["key"]: row["sha256"] for row in rows
     }

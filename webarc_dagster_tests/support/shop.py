@@ -47,7 +47,7 @@ class Shop:
     @property
     def notes(self):
         return [
-            it.decode() for _, it in sorted(self.workspace.files("derived/watch/notes").items())
+            note.decode() for _, note in sorted(self.workspace.files("derived/watch/notes").items())
         ]
 
     @property
