@@ -1,1 +1,1 @@
-"""The one guarded door to the web."""
+"""Fetches from the web, within the address guard, robots.txt and each host's rate limit."""

@@ -10,11 +10,11 @@ from zlib_ng import zlib_ng as zlib
 from webarc_dagster.model import KnownBody
 from webarc_dagster.net.errors import FetchError
 
-_SPILL_AT = 512 * 1024
-_PIECE = 256 * 1024
+_MAX_IN_MEMORY_BYTES = 512 * 1024
+_PIECE_BYTES = 256 * 1024
 _GZIP_MAGIC = b"\x1f\x8b"
 # Misconfigured servers put these in Content-Encoding, and mean no encoding.
-_PLAIN = {"", "identity", "none", "utf-8", "utf8", "binary", "8bit"}
+_NO_ENCODING = {"", "identity", "none", "utf-8", "utf8", "binary", "8bit"}
 
 
 class Gunzip:
@@ -34,14 +34,14 @@ class Gunzip:
                     self._after_member = data[:2]
                     return
                 self._member, self._after_member = zlib.decompressobj(wbits=31), b""
-            piece = self._member.decompress(data, _PIECE)
+            piece = self._member.decompress(data, _PIECE_BYTES)
             yield piece
             data = self._member.unused_data if self._member.eof else self._member.unconsumed_tail
-            if not data and len(piece) < _PIECE:
+            if not data and len(piece) < _PIECE_BYTES:
                 return
 
     @property
-    def whole(self) -> bool:
+    def is_complete(self) -> bool:
         return not self._started or (self._member.eof and self._after_member != _GZIP_MAGIC[:1])
 
 
@@ -50,7 +50,7 @@ class Body:
 
     def __init__(self, content_encoding: str, limit: int, known: KnownBody | None = None) -> None:
         codings = [name.strip() for name in content_encoding.lower().split(",")]
-        codings = [name for name in codings if name not in _PLAIN]
+        codings = [name for name in codings if name not in _NO_ENCODING]
         if codings not in ([], ["gzip"], ["x-gzip"]):
             detail = (
                 f"the server sent Content-Encoding {content_encoding[:40]!r}; only gzip is read"
@@ -64,9 +64,9 @@ class Body:
         self.size = 0
         self.overflowed = False
         self._gzip_hash = hashlib.sha256()
-        # Decoding is most of the cost of a page, so it waits while the stream may be a known one.
-        may_recur = codings and known and known.gzip_sha256 and known.size <= limit
-        self._known = known if may_recur else None
+        # Decoding is most of the cost of a page, so put it off while the body may be a known one.
+        may_be_known = codings and known and known.gzip_sha256 and known.size <= limit
+        self._known = known if may_be_known else None
         self._undecoded: list[bytes] = []
 
     def feed(self, data: bytes) -> None:
@@ -74,7 +74,7 @@ class Body:
         if self._gunzip:
             self._gzip_hash.update(data)
         self._undecoded.append(data)
-        if not self._known or self.received > _SPILL_AT:
+        if not self._known or self.received > _MAX_IN_MEMORY_BYTES:
             self._decode()
 
     def _decode(self) -> None:
@@ -89,7 +89,7 @@ class Body:
                     return
         except zlib.error:  # type: ignore[misc]  # Its stub is wrong.
             raise FetchError("truncated", "the gzip stream is damaged", retry=True) from None
-        # An endless stream can decode to nothing, while every byte of it earns more time.
+        # An endless stream can decode to nothing, while every byte of it extends the timeout.
         self.overflowed = self.received > max_encoded_size(self._limit)
 
     def finish(self) -> None:
@@ -100,7 +100,7 @@ class Body:
         self._known = None
         if self._undecoded:
             self._decode()
-        if self._gunzip and not self._gunzip.whole and not self.overflowed:
+        if self._gunzip and not self._gunzip.is_complete and not self.overflowed:
             raise FetchError("truncated", "the gzip stream ends early", retry=True)
         self.file.seek(0)
 
@@ -115,7 +115,7 @@ class Body:
 
 def spool() -> IO[bytes]:
     """A file for a body: in memory while it is small."""
-    return tempfile.SpooledTemporaryFile(_SPILL_AT)
+    return tempfile.SpooledTemporaryFile(_MAX_IN_MEMORY_BYTES)
 
 
 def max_encoded_size(size: int) -> int:

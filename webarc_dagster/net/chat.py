@@ -1,4 +1,4 @@
-"""One question to an OpenAI-compatible endpoint.
+"""Sends one request to an OpenAI-compatible endpoint.
 
 The user names the endpoint, and it is often on their own machine, so the address guard does not
 apply. In return no redirect and no proxy can send the request anywhere else.
@@ -20,8 +20,8 @@ from webarc_dagster.net.tls import make_context
 from webarc_dagster.printable import one_line
 from webarc_dagster.urls import HIDDEN, redact
 
-LARGEST_REPLY = 1_000_000
-_MOST_TOKENS = 4096  # Leaves room for a model that reasons before it answers.
+_MAX_RESPONSE_BYTES = 1_000_000
+_MAX_TOKENS = 4096  # Leaves room for a model that reasons before it answers.
 _OPTIONS = ("response_format", "temperature", "max_tokens")
 
 
@@ -31,12 +31,12 @@ class ModelError(WebarcError):
 
 def complete(settings: ModelSettings, messages: list[Json], schema: Json) -> str:
     """The text of the answer, which follows `schema` if the server can enforce that."""
-    key = _key(settings)
+    key = _api_key(settings)
     request = {
         "model": settings.model,
         "messages": messages,
         "temperature": 0,
-        "max_tokens": _MOST_TOKENS,
+        "max_tokens": _MAX_TOKENS,
         "response_format": {
             "type": "json_schema",
             "json_schema": {"name": "answer", "strict": True, "schema": schema},
@@ -44,14 +44,14 @@ def complete(settings: ModelSettings, messages: list[Json], schema: Json) -> str
     }
     response: Future[str] = Future()
 
-    def ask() -> None:
+    def send() -> None:
         try:
-            response.set_result(asyncio.run(_ask(settings, key, request)))
+            response.set_result(asyncio.run(_request_completion(settings, key, request)))
         except Exception as error:
             response.set_exception(error)
 
-    # The caller's thread may run an event loop already, and a stuck resolver must not hold it.
-    threading.Thread(target=ask, daemon=True).start()
+    # The caller's thread may run an event loop already, and a stuck resolver must not block it.
+    threading.Thread(target=send, daemon=True).start()
     try:
         return response.result(settings.timeout)
     except TimeoutError:
@@ -65,7 +65,7 @@ def complete(settings: ModelSettings, messages: list[Json], schema: Json) -> str
     raise ModelError(f"the model at {redact(settings.base_url).partition('?')[0]} {problem}")
 
 
-def _key(settings: ModelSettings) -> str | None:
+def _api_key(settings: ModelSettings) -> str | None:
     if settings.api_key is None:
         return None
     try:
@@ -87,11 +87,11 @@ def _cause(error: BaseException) -> str:
     return str(error) if isinstance(error, httpx.ConnectError) else type(error).__name__
 
 
-async def _ask(settings: ModelSettings, key: str | None, request: Json) -> str:
+async def _request_completion(settings: ModelSettings, key: str | None, request: Json) -> str:
     base = httpx.URL(settings.base_url)
     path = base.path.rstrip("/").removesuffix("/chat/completions")
     url = base.copy_with(path=f"{path}/chat/completions")
-    # Uncompressed, so that the cap on the reply is a cap on memory.
+    # Uncompressed, so that the limit on the response's size is a limit on memory.
     headers = {"Accept-Encoding": "identity", "Content-Type": "application/json"}
     if key:
         headers["Authorization"] = f"Bearer {key}"
@@ -103,11 +103,11 @@ async def _ask(settings: ModelSettings, key: str | None, request: Json) -> str:
             status, body = await _post(client, url, request)
             if status == 200:
                 return _content(body)
-            if (refused := _refused_option(status, body, request)) is None:
+            if (rejected := _rejected_option(status, body, request)) is None:
                 raise ModelError(
-                    _complaint(status, body, [key, url.password, *url.params.values()])
+                    _error_message(status, body, [key, url.password, *url.params.values()])
                 )
-            del request[refused]
+            del request[rejected]
 
 
 async def _post(client: httpx.AsyncClient, url: httpx.URL, request: Json) -> tuple[int, str]:
@@ -115,13 +115,13 @@ async def _post(client: httpx.AsyncClient, url: httpx.URL, request: Json) -> tup
     async with client.stream("POST", url, content=json.dumps(request)) as response:
         async for piece in response.aiter_raw():
             body += piece
-            if len(body) > LARGEST_REPLY:
-                raise ModelError(f"sent more than {LARGEST_REPLY:,} bytes")
+            if len(body) > _MAX_RESPONSE_BYTES:
+                raise ModelError(f"sent more than {_MAX_RESPONSE_BYTES:,} bytes")
     return response.status_code, body.decode(errors="replace")
 
 
-def _refused_option(status: int, body: str, request: Json) -> str | None:
-    """Servers differ in what they take, and only some say which option they did not."""
+def _rejected_option(status: int, body: str, request: Json) -> str | None:
+    """Servers differ in the options they accept, and only some say which one they rejected."""
     if status not in (400, 422, 500, 501):
         return None
     sent = [option for option in _OPTIONS if option in request]
@@ -129,21 +129,25 @@ def _refused_option(status: int, body: str, request: Json) -> str | None:
     return next((option for option in sent if option in body), suspect)
 
 
-def _complaint(status: int, body: str, secrets: list[str | None]) -> str:
+def _error_message(status: int, body: str, secrets: list[str | None]) -> str:
     if 300 <= status < 400:
         return f"answered {status}; redirects are not followed, so correct llm.base_url"
-    if status in (401, 403):  # These replies tend to quote part of the key.
+    if status in (401, 403):  # These responses tend to quote part of the key.
         return f"answered {status}; check llm.api_key"
-    match _parsed(body):
-        case {"error": {"message": str(said)}} | {"error": str(said)} | {"message": str(said)}:
+    match _parse_json(body):
+        case (
+            {"error": {"message": str(message)}}
+            | {"error": str(message)}
+            | {"message": str(message)}
+        ):
             for secret in filter(None, secrets):
-                said = said.replace(secret, HIDDEN)
-            return f"answered {status}: {redact(one_line(said[:300]))}"
+                message = message.replace(secret, HIDDEN)
+            return f"answered {status}: {redact(one_line(message[:300]))}"
     return f"answered {status}"
 
 
 def _content(body: str) -> str:
-    match _parsed(body):
+    match _parse_json(body):
         case {"choices": [{"finish_reason": "length"}, *_]}:
             raise ModelError("ran out of tokens; lower llm.max_input or ask for less")
         case {"choices": [{"message": {"content": str(content)}}, *_]} if content.strip():
@@ -156,7 +160,7 @@ def _content(body: str) -> str:
     raise ModelError("sent something other than a chat completion; check llm.base_url")
 
 
-def _parsed(body: str) -> Any:
+def _parse_json(body: str) -> Any:
     try:
         return json.loads(body)
     except (ValueError, RecursionError):

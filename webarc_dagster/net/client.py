@@ -1,4 +1,4 @@
-"""The one way to the web. Every hop passes the host lists, robots.txt, pacing and the guard."""
+"""The HTTP client. Every hop passes the host lists, robots.txt, pacing and the address guard."""
 
 from collections.abc import Mapping, MutableMapping
 
@@ -25,7 +25,7 @@ from webarc_dagster.net.response import Response
 from webarc_dagster.net.robots import Robots
 from webarc_dagster.net.robots_gate import RobotsGate
 from webarc_dagster.net.sender import RequestContext, Sender
-from webarc_dagster.net.throttle import Throttle
+from webarc_dagster.net.throttle import LOCK_GRACE_SECONDS, Throttle
 from webarc_dagster.net.transport import Transport
 from webarc_dagster.urls import redact
 
@@ -33,9 +33,12 @@ from webarc_dagster.urls import redact
 class HttpClient:
     """The fetcher for http and https.
 
-    `pauses` maps a host to the epoch second until which it is left alone. The door updates it in
-    place. Keep it whole between runs: an entry that has expired is what earns a visit to a host
-    with a long Crawl-delay, and the door removes it then.
+    `pauses` maps a host to the epoch second until which it gets no request. The client updates it
+    in place. Keep every entry between runs: an expired one is what permits a visit to a host with
+    a long Crawl-delay, and the client removes it then.
+
+    `lock_grace_seconds` is how long to wait for a host that another process has locked, on top of
+    `max_wait` and the host's delay.
     """
 
     def __init__(
@@ -47,20 +50,23 @@ class HttpClient:
         resolver: Resolver = system_resolver,
         dialler: Dialler = system_dialler,
         pacer: Pacer | None = None,
+        lock_grace_seconds: float = LOCK_GRACE_SECONDS,
     ) -> None:
         self._max_redirects = fetch.max_redirects
         self._policy = Policy(fetch, hosts)
         self._pacer = pacer or (PostgresPacer() if is_cluster() else FilePacer())
         self._transport = Transport(Connector(fetch.allow_private, resolver, dialler))
         self._hosts = Hosts()
-        throttle = Throttle(self._pacer, {} if pauses is None else pauses, fetch.max_wait)
+        throttle = Throttle(
+            self._pacer, {} if pauses is None else pauses, fetch.max_wait, lock_grace_seconds
+        )
         self._sender = Sender(fetch, self._policy, throttle, self._transport)
         self._robots = RobotsGate(self._sender, self._hosts)
 
     async def get(self, request: FetchRequest) -> FetchResponse | FetchFailure:
         try:
             context = RequestContext(parse_location(request.url), request.known)
-            return await self._visit(
+            return await self._follow_redirects(
                 context, request.validators, request.validators_for or request.url
             )
         except FetchError as error:
@@ -74,39 +80,43 @@ class HttpClient:
         """Close the host's idle connection. A request that is using it is not disturbed."""
         await self._transport.disconnect(host)
 
-    async def _visit(
-        self, visit: RequestContext, validators: Validators | None, recorded_at: str
+    async def _follow_redirects(
+        self, context: RequestContext, validators: Validators | None, validators_for: str
     ) -> FetchResponse:
-        location, hops = visit.listed, list[Redirect]()
+        location, hops = context.listed, list[Redirect]()
         while True:
-            self._policy.admit(location.origin.host)
-            conditions = _conditions(validators, recorded_at, location)
+            self._policy.check_host(location.origin.host)
+            conditions = _conditional_headers(validators, validators_for, location)
             with self._hosts.use(location.origin.host) as host:
-                robots = await self._robots.require(visit, host, location)
-                response = await self._sender.send(visit, host, location, conditions)
+                robots = await self._robots.require(context, host, location)
+                response = await self._sender.send(context, host, location, conditions)
             if response.body or (response.status == 304 and conditions):
-                return _reply(location, response, hops, robots)
+                return _fetch_response(location, response, hops, robots)
             if not response.redirect:
                 raise response.failure(location)
             if len(hops) == self._max_redirects:
-                detail = f"{visit.listed} redirects more than max_redirects, {len(hops)} times"
+                detail = f"{context.listed} redirects more than max_redirects, {len(hops)} times"
                 raise FetchError("too_many_redirects", detail, response.status)
             hops.append(Redirect(redact(str(location)), response.status))
-            visit.after_https |= location.origin.scheme == "https"
+            context.after_https |= location.origin.scheme == "https"
             location = redirect_location(location, response.redirect)
 
 
-def _conditions(validators: Validators | None, recorded_at: str, hop: Location) -> dict[str, str]:
+def _conditional_headers(
+    validators: Validators | None, validators_for: str, hop: Location
+) -> dict[str, str]:
     try:
-        if validators is None or redact(str(parse_location(recorded_at))) != redact(str(hop)):
+        if validators is None or redact(str(parse_location(validators_for))) != redact(str(hop)):
             return {}
     except FetchError:
         return {}
-    given = {"if-none-match": validators.etag, "if-modified-since": validators.last_modified}
-    return {name: value for name, value in given.items() if value and HEADER_VALUE.fullmatch(value)}
+    headers = {"if-none-match": validators.etag, "if-modified-since": validators.last_modified}
+    return {
+        name: value for name, value in headers.items() if value and HEADER_VALUE.fullmatch(value)
+    }
 
 
-def _reply(
+def _fetch_response(
     location: Location, response: Response, hops: list[Redirect], robots: Robots
 ) -> FetchResponse:
     body = response.body or Body("", 0)

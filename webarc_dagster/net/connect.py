@@ -1,4 +1,4 @@
-"""Resolves a name, judges each address, and dials the very address that was judged."""
+"""Resolves a name, checks each address, and connects to the very address that was checked."""
 
 import asyncio
 import ipaddress
@@ -26,19 +26,19 @@ _SECONDS_BEFORE_NEXT_ADDRESS = 4
 
 
 async def system_resolver(host: str) -> Sequence[str]:
-    """A thread for each lookup: in a pool, a few dead names would hold up all others, and exit."""
-    found: Future[list[str]] = Future()
-    found.set_running_or_notify_cancel()
+    """A thread for each lookup: in a pool, a few dead names would block the rest, and exit."""
+    future: Future[list[str]] = Future()
+    future.set_running_or_notify_cancel()
 
     def look_up() -> None:
         try:
             records = socket.getaddrinfo(host, None, type=socket.SOCK_STREAM)
-            found.set_result([str(record[4][0]) for record in records])
+            future.set_result([str(record[4][0]) for record in records])
         except Exception as error:
-            found.set_exception(error)
+            future.set_exception(error)
 
     threading.Thread(target=look_up, name="webarc-dns", daemon=True).start()
-    return await asyncio.wrap_future(found)
+    return await asyncio.wrap_future(future)
 
 
 async def system_dialler(address: str, port: int) -> socket.socket:
@@ -54,7 +54,7 @@ async def system_dialler(address: str, port: int) -> socket.socket:
 
 
 class Stream(httpcore.AsyncNetworkStream):
-    """asyncio's streams as httpcore wants them. The caller keeps the time."""
+    """asyncio's streams behind httpcore's interface. The caller enforces the timeout."""
 
     def __init__(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
         self._reader = reader
@@ -71,7 +71,7 @@ class Stream(httpcore.AsyncNetworkStream):
             self._writer.write(buffer)
 
     async def aclose(self) -> None:
-        # No TLS goodbye, which a server could drag out.
+        # No TLS shutdown, which a server could drag out.
         if not self._writer.is_closing():
             self._writer.transport.abort()
 
@@ -98,7 +98,7 @@ class Connector:
                 server_hostname=origin.host if context else None,
             )
         except ssl.SSLError as error:
-            raise FetchError("tls", tls.explain(error, origin.host)) from None
+            raise FetchError("tls", tls.describe_error(error, origin.host)) from None
         except OSError as error:
             cause = error.strerror or type(error).__name__
             raise FetchError(
@@ -107,10 +107,10 @@ class Connector:
         return Stream(reader, writer)
 
     async def _permitted_addresses(self, host: str) -> list[str]:
-        found = [host] if _is_address(host) else await self._look_up(host)
-        permitted = [address for address in found if may_dial(address, self._allow_private)]
+        addresses = [host] if _is_address(host) else await self._look_up(host)
+        permitted = [address for address in addresses if may_dial(address, self._allow_private)]
         if not permitted:
-            name = host if found == [host] else f"{host} ({found[0]})"
+            name = host if addresses == [host] else f"{host} ({addresses[0]})"
             raise FetchError(
                 "private_address",
                 f"{name} is not a public address; fetch.allow_private can open its range, "
@@ -124,8 +124,8 @@ class Connector:
     async def _look_up(self, host: str) -> list[str]:
         temporary = False
         try:
-            if found := await self._resolve(host):
-                return list(dict.fromkeys(found))
+            if addresses := await self._resolve(host):
+                return list(dict.fromkeys(addresses))
         except OSError as error:
             temporary = error.errno == socket.EAI_AGAIN
         raise FetchError("network", f"the name {host} does not resolve", retry=temporary)

@@ -12,30 +12,30 @@ from webarc_dagster.net.location import Location
 from webarc_dagster.net.policy import HEADER_VALUE
 from webarc_dagster.net.response import Response
 
-_MOST_BYTES = 8192
-_BYTES_OF_UPKEEP = 64
+_MAX_BYTES_PER_HOST = 8192
+_OVERHEAD_BYTES_PER_COOKIE = 64
 
 
 class HostCookies:
     def __init__(self) -> None:
         self._cookies: CookieJar | None = None  # Most hosts set none.
 
-    def take(self, location: Location, answer: Response) -> None:
+    def store(self, location: Location, response: Response) -> None:
         headers = Message()
-        for line in answer.headers.get_list("set-cookie"):
+        for line in response.headers.get_list("set-cookie"):
             headers["set-cookie"] = line
         if not headers:
             return
         jar = self._cookies = self._cookies or CookieJar()
-        with addinfourl(BytesIO(), headers, str(location)) as response:
-            jar.extract_cookies(cast(HTTPResponse, response), Request(str(location)))
-        room = _MOST_BYTES
+        with addinfourl(BytesIO(), headers, str(location)) as urllib_response:
+            jar.extract_cookies(cast(HTTPResponse, urllib_response), Request(str(location)))
+        bytes_left = _MAX_BYTES_PER_HOST
         for cookie in reversed(list(jar)):
-            size = len(f"{cookie.name}{cookie.value}{cookie.path}") + _BYTES_OF_UPKEEP
-            if size > room:
+            size = len(f"{cookie.name}{cookie.value}{cookie.path}") + _OVERHEAD_BYTES_PER_COOKIE
+            if size > bytes_left:
                 jar.clear(cookie.domain, cookie.path, cookie.name)
             else:
-                room -= size
+                bytes_left -= size
 
     def header(self, location: Location) -> str | None:
         if not self._cookies:

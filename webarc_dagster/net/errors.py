@@ -1,4 +1,4 @@
-"""How the parts of the door say no. It never leaves this package: `Door.get` returns its Miss."""
+"""The error that ends a fetch. `HttpClient.get` catches it and returns its `FetchFailure`."""
 
 from webarc_dagster.model import FetchFailure
 from webarc_dagster.urls import redact

@@ -19,11 +19,11 @@ class HostTable(Generic[Value]):
         for key, value in values.items():
             self._values.setdefault(parse_host_key(setting, key), []).append(value)
 
-    def names_port(self, host: str, port: int) -> bool:
+    def has_port(self, host: str, port: int) -> bool:
         return (host, port) in self._values
 
     def for_host(self, host: str, port: int | None) -> list[Value]:
-        """Those of the bare name, then those of "name:port", which refine them."""
+        """The values for the bare name, then those for "name:port", which refine them."""
         keys = dict.fromkeys([(host, None), (host, port)])
         return [value for key in keys for value in self._values.get(key, ())]
 

@@ -1,4 +1,4 @@
-"""One spelling for a host."""
+"""Normalises host names, so that each host has one spelling."""
 
 import ipaddress
 import re

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 
 from webarc_dagster.net.cookies import HostCookies
 
-_MOST_IDLE_HOSTS = 2048
+_MAX_IDLE_HOSTS = 2048
 
 
 @dataclass(slots=True)
@@ -16,21 +16,21 @@ class FailureCounts:
     """How many requests in a row, after their retries, ended in each way."""
 
     failed: int = 0
-    silent: int = 0
+    no_response: int = 0  # A timeout or a network error.
     throttled: int = 0
-    resting_until: float = 0  # On the monotonic clock.
+    cooldown_until: float = 0  # On the monotonic clock.
 
 
 @dataclass(slots=True, eq=False)
 class Host:
     name: str
-    turn: asyncio.Lock = field(default_factory=asyncio.Lock)
-    reading_robots: asyncio.Lock = field(default_factory=asyncio.Lock)
+    request_lock: asyncio.Lock = field(default_factory=asyncio.Lock)
+    robots_lock: asyncio.Lock = field(default_factory=asyncio.Lock)
     cookies: HostCookies = field(default_factory=HostCookies)
-    health: dict[int, FailureCounts] = field(default_factory=dict)  # By port.
+    failures: dict[int, FailureCounts] = field(default_factory=dict)  # By port.
     crawl_delays: dict[tuple[str, int], float] = field(default_factory=dict)  # By scheme and port.
-    visit_earned: bool = False  # A wait too long for one run has passed, and no page has used it.
-    held_elsewhere: bool = False  # Another process outlasted our patience last time.
+    visit_due: bool = False  # A wait too long for one run has passed, so one target may go.
+    lock_timed_out: bool = False  # The last wait for another process's lock timed out.
     users: int = 0
 
 
@@ -49,5 +49,5 @@ class Hosts:
             host.users -= 1
             if not host.users:
                 self._idle[name] = self._busy.pop(name)
-                if len(self._idle) > _MOST_IDLE_HOSTS:
+                if len(self._idle) > _MAX_IDLE_HOSTS:
                     self._idle.popitem(last=False)

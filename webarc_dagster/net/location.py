@@ -1,4 +1,4 @@
-"""One spelling for a URL, so that every limit judges exactly what is sent."""
+"""Normalises URLs, so that every check applies to exactly what is sent."""
 
 import base64
 import re
@@ -12,7 +12,7 @@ import httpx
 from webarc_dagster.net.errors import FetchError
 from webarc_dagster.net.host_names import DEFAULT_PORTS, canonical_host
 
-# Servers read `%2e%2e` as `..`, which would otherwise walk around a robots.txt rule.
+# Servers read `%2e%2e` as `..`, which would otherwise bypass a robots.txt rule.
 _DOT_SEGMENT = re.compile(r"(?<=/)(?:\.|%2e){1,2}(?=/|$)", re.IGNORECASE)
 
 
@@ -41,13 +41,15 @@ class Location:
 
 
 def parse_location(url: str, base: Location | None = None) -> Location:
-    """Read a listed URL, or one relative to `base`."""
-    what = f"the redirect from {base}" if base else "the URL"
+    """Parse a listed URL, or one relative to `base`."""
+    subject = f"the redirect from {base}" if base else "the URL"
     try:
         url = url.strip().partition("#")[0]
         parts = urlsplit(urljoin(str(base), url) if base else url)
         if parts.scheme not in DEFAULT_PORTS:
-            raise FetchError("scheme", f"{what} is not http or https, and only those are fetched")
+            raise FetchError(
+                "scheme", f"{subject} is not http or https, and only those are fetched"
+            )
         port = DEFAULT_PORTS[parts.scheme] if parts.port is None else parts.port
         origin = Origin(parts.scheme, canonical_host(parts.hostname or ""), port)
         path = _DOT_SEGMENT.sub(lambda dots: unquote(dots[0]), parts.path)
@@ -56,7 +58,7 @@ def parse_location(url: str, base: Location | None = None) -> Location:
         return Location(origin, target, _basic_auth(parts.username, parts.password))
     except (ValueError, httpx.InvalidURL):
         # Not echoed: a secret in a malformed URL cannot be found and redacted.
-        raise FetchError("scheme", f"{what} is malformed; check its host and port") from None
+        raise FetchError("scheme", f"{subject} is malformed; check its host and port") from None
 
 
 def redirect_location(base: Location, header: str) -> Location:

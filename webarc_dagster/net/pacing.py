@@ -1,11 +1,11 @@
-"""What everyone who fetches from a host shares: whose turn it is, and what wait is owed."""
+"""What everyone who fetches from a host shares: its lock, and how long the next request waits."""
 
 from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass, field
 from typing import Any, Protocol
 
 MAX_PAUSE_SECONDS = 7 * 86_400.0  # A longer Retry-After or Crawl-delay counts as this.
-_PAUSE_REMEMBERED_SECONDS = 70 * 86_400
+_KEEP_EXPIRED_PAUSE_SECONDS = 70 * 86_400
 
 
 @dataclass(slots=True)
@@ -13,33 +13,34 @@ class PacingState:
     """Each wait is a start and a length, so that a clock set back cannot stretch it."""
 
     ended: float = 0  # When the last response ended, in epoch seconds.
-    gap: float = 0  # What its reader owed the host after that.
-    asking: bool = False  # Still true when the holder was killed in mid-request.
+    gap: float = 0  # Seconds that must pass after that, before the next request.
+    in_flight: bool = False  # Still true when the holder was killed in mid-request.
     # By port: a Retry-After, or a Crawl-delay too long for one run. One that has ended stays
-    # until the next request, because it is what earns a visit.
+    # until the next request, because it is what permits a visit.
     pauses: dict[str, tuple[float, float]] = field(default_factory=dict)
 
     @classmethod
-    def from_plain(cls, plain: Any) -> "PacingState":
-        ended, gap, asking, pauses = plain
+    def from_json(cls, stored: Any) -> "PacingState":
+        ended, gap, in_flight, pauses = stored
         waits = {port: (float(since), float(length)) for port, (since, length) in pauses.items()}
-        return cls(float(ended), float(gap), bool(asking), waits)
+        return cls(float(ended), float(gap), bool(in_flight), waits)
 
-    def plain(self) -> list[object]:
-        return [self.ended, self.gap, self.asking, self.pauses]
+    def to_json(self) -> list[object]:
+        return [self.ended, self.gap, self.in_flight, self.pauses]
 
     def shifted(self, seconds: float) -> "PacingState":
-        """The same on a clock that is so much ahead."""
+        """The same state on a clock that is this many seconds ahead."""
         pauses = {port: (since + seconds, length) for port, (since, length) in self.pauses.items()}
-        return PacingState(self.ended + seconds, self.gap, self.asking, pauses)
+        return PacingState(self.ended + seconds, self.gap, self.in_flight, pauses)
 
-    def settle(self, now: float) -> None:
-        self.ended = now if self.asking else min(self.ended, now)
-        self.asking = False
+    def normalise(self, now: float) -> None:
+        """Allow for a killed holder and a clock set back, and drop pauses that ended long ago."""
+        self.ended = now if self.in_flight else min(self.ended, now)
+        self.in_flight = False
         self.pauses = {
             port: (min(since, now), length)
             for port, (since, length) in self.pauses.items()
-            if since + length > now - _PAUSE_REMEMBERED_SECONDS
+            if since + length > now - _KEEP_EXPIRED_PAUSE_SECONDS
         }
 
 
@@ -47,11 +48,11 @@ class HostLock(Protocol):
     state: PacingState
 
     def save(self) -> None:
-        """Publish the ledger to whoever has the next turn."""
+        """Save the state for whoever takes the lock next."""
 
 
 class Pacer(Protocol):
-    def turn(self, host: str, patience: float) -> AbstractAsyncContextManager[HostLock]:
-        """Hold the host alone. Raises TimeoutError if others keep it for `patience` seconds."""
+    def turn(self, host: str, timeout: float) -> AbstractAsyncContextManager[HostLock]:
+        """Lock the host. Raises TimeoutError if others keep it for `timeout` seconds."""
 
     async def close(self) -> None: ...

@@ -19,8 +19,8 @@ from webarc_dagster.net.tls import check_ca_file
 AGENT = "webarc"
 HEADER_VALUE = re.compile(r"[!-~\x80-\xff]+(?:[ \t]+[!-~\x80-\xff]+)*")
 _HEADER_NAME = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
-# Setting these would defeat a limit, or hide who is asking.
-_OUR_HEADERS = {
+# Setting these would defeat a limit, or hide who sends the request.
+_RESERVED_HEADERS = {
     *("host", "user-agent", "accept-encoding", "range", "if-none-match", "if-modified-since"),
     *("content-length", "transfer-encoding", "upgrade"),
 }
@@ -39,19 +39,19 @@ class Policy:
     def __init__(self, fetch: FetchSettings, hosts: Mapping[str, HostSettings]) -> None:
         contact = f" ({fetch.contact.strip()})" if fetch.contact.strip() else ""
         self.user_agent = f"{AGENT}/{version('webarc-dagster')}{contact}"
-        self._allow = _names("allow_hosts", fetch.allow_hosts)
-        self._deny = _names("deny_hosts", fetch.deny_hosts)
+        self._allow = _host_names("allow_hosts", fetch.allow_hosts)
+        self._deny = _host_names("deny_hosts", fetch.deny_hosts)
         self._default = HostLimits(fetch.delay, fetch.timeout, fetch.max_size)
         self._overrides = HostTable(
-            "hosts", {key: _overrides(key, it) for key, it in hosts.items()}
+            "hosts", {key: _overrides(key, settings) for key, settings in hosts.items()}
         )
 
-    def admit(self, host: str) -> None:
+    def check_host(self, host: str) -> None:
         labels = host.split(".")
-        covering = {".".join(labels[start:]) for start in range(len(labels))} | {"*"}
-        if covering & self._deny:
+        matching_names = {".".join(labels[start:]) for start in range(len(labels))} | {"*"}
+        if matching_names & self._deny:
             raise FetchError("host_denied", f"{host} is in fetch.deny_hosts")
-        if self._allow and not covering & self._allow:
+        if self._allow and not matching_names & self._allow:
             raise FetchError("host_denied", f"{host} is not in fetch.allow_hosts")
 
     def limits(self, origin: Origin) -> HostLimits:
@@ -63,16 +63,16 @@ class Policy:
     def headers(self, origin: Origin, listed: Origin, after_https: bool) -> Mapping[str, str]:
         """The configured headers, unless a redirect has led somewhere they were not meant for."""
         if origin.scheme == "http":
-            meant = origin == listed and not after_https
-        elif origin == listed or self._overrides.names_port(origin.host, origin.port):
-            meant = True
+            is_intended = origin == listed and not after_https
+        elif origin == listed or self._overrides.has_port(origin.host, origin.port):
+            is_intended = True
         else:
             moved_port = listed.host == origin.host and listed.port != DEFAULT_PORTS[listed.scheme]
-            meant = origin.port == DEFAULT_PORTS["https"] and not moved_port
-        return self.limits(origin).headers if meant else {}
+            is_intended = origin.port == DEFAULT_PORTS["https"] and not moved_port
+        return self.limits(origin).headers if is_intended else {}
 
 
-def _names(setting: str, entries: Iterable[str]) -> frozenset[str]:
+def _host_names(setting: str, entries: Iterable[str]) -> frozenset[str]:
     names = set()
     for entry in entries:
         key = entry.removeprefix("*.")
@@ -83,30 +83,30 @@ def _names(setting: str, entries: Iterable[str]) -> frozenset[str]:
     return frozenset(names)
 
 
-def _overrides(key: str, given: HostSettings) -> tuple[dict[str, Any], dict[str, str]]:
+def _overrides(key: str, settings: HostSettings) -> tuple[dict[str, Any], dict[str, str]]:
     """The limits that the table sets, and its headers."""
-    place = f'{CONFIG_FILE}: hosts."{key}"'
-    if given.ca_file:
-        check_ca_file(given.ca_file, place)
+    setting = f'{CONFIG_FILE}: hosts."{key}"'
+    if settings.ca_file:
+        check_ca_file(settings.ca_file, setting)
     headers = {
-        name.lower(): _header_value(f"{place}.headers.{name}", name, value)
-        for name, value in given.headers.items()
+        name.lower(): _header_value(f"{setting}.headers.{name}", name, value)
+        for name, value in settings.headers.items()
     }
-    limits = given.model_dump(
+    limits = settings.model_dump(
         include={"delay", "timeout", "max_size", "ca_file"}, exclude_none=True
     )
     return limits, headers
 
 
-def _header_value(place: str, name: str, given: FromEnvironment | str) -> str:
-    if not _HEADER_NAME.fullmatch(name) or name.lower() in _OUR_HEADERS:
-        raise ConfigError(f"{place}: this is not a header that can be set")
-    if isinstance(given, str):
-        source, value = "the value", given
-    elif given.env in os.environ:
-        source, value = f"the environment variable {given.env}", os.environ[given.env]
+def _header_value(setting: str, name: str, configured: FromEnvironment | str) -> str:
+    if not _HEADER_NAME.fullmatch(name) or name.lower() in _RESERVED_HEADERS:
+        raise ConfigError(f"{setting}: this is not a header that can be set")
+    if isinstance(configured, str):
+        source, value = "the value", configured
+    elif configured.env in os.environ:
+        source, value = f"the environment variable {configured.env}", os.environ[configured.env]
     else:
-        raise ConfigError(f"{place}: the environment variable {given.env} is not set")
+        raise ConfigError(f"{setting}: the environment variable {configured.env} is not set")
     if not HEADER_VALUE.fullmatch(value.strip()):
-        raise ConfigError(f"{place}: {source} is empty, or holds a character no header may have")
+        raise ConfigError(f"{setting}: {source} is empty, or holds a character no header may have")
     return value.strip()

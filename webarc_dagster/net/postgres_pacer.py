@@ -1,4 +1,4 @@
-"""Turns among many machines: an advisory lock for each host, and a row that holds its ledger.
+"""Pacing among many machines: an advisory lock for each host, and a row that holds its state.
 
 The row is on the database's clock, since the machines' clocks may disagree. Each conversion errs
 by part of a round trip, and always towards a longer wait.
@@ -13,9 +13,10 @@ from contextlib import asynccontextmanager
 from webarc_dagster.cluster import Session, lock_number
 from webarc_dagster.net.pacing import HostLock, PacingState
 
-_FIRST_POLL, _SLOWEST_POLL = 0.01, 0.25
+_MIN_POLL_SECONDS = 0.01
+_MAX_POLL_SECONDS = 0.25
 _NOW = "extract(epoch FROM clock_timestamp())::float8"
-_UNLESS_WANTED = """
+_TRY_LOCK_UNLESS_QUEUED = """
     SELECT CASE WHEN pg_try_advisory_xact_lock(%s) THEN pg_try_advisory_lock(%s) ELSE false END
 """
 
@@ -25,15 +26,15 @@ class PostgresPacer:
         self._session: Session | None = None
 
     @asynccontextmanager
-    async def turn(self, host: str, patience: float) -> AsyncIterator[HostLock]:
+    async def turn(self, host: str, timeout: float) -> AsyncIterator[HostLock]:
         session = self._session = self._session or Session()
         lock, queue = lock_number(f"host {host}"), lock_number(f"queue {host}")
-        # A waiter holds the queue's lock, so whoever just had a turn cannot take the next as well.
-        if not session.query(_UNLESS_WANTED, queue, lock)[0][0]:
-            async with asyncio.timeout(patience):
-                await _take(session, queue)
+        # A waiter holds the queue's lock, so whoever just had the host cannot take it again first.
+        if not session.query(_TRY_LOCK_UNLESS_QUEUED, queue, lock)[0][0]:
+            async with asyncio.timeout(timeout):
+                await _wait_for_lock(session, queue)
                 try:
-                    await _take(session, lock)
+                    await _wait_for_lock(session, lock)
                 finally:
                     session.query("SELECT pg_advisory_unlock(%s)", queue)
         try:
@@ -53,20 +54,20 @@ class _RowHostLock:
         self._host = host
         self.state = PacingState()
         query = f"SELECT ledger, {_NOW} - saved FROM webarc_hosts WHERE host = %s"
-        for ages, since_saved in session.query(query, host):
-            self.state = PacingState.from_plain(ages).shifted(time.time() - since_saved)
+        for relative_state, since_saved in session.query(query, host):
+            self.state = PacingState.from_json(relative_state).shifted(time.time() - since_saved)
 
     def save(self) -> None:
         self._session.query(
             f"INSERT INTO webarc_hosts VALUES (%s, %s, {_NOW}) ON CONFLICT (host) "
             "DO UPDATE SET ledger = excluded.ledger, saved = excluded.saved",
             self._host,
-            json.dumps(self.state.shifted(-time.time()).plain()),
+            json.dumps(self.state.shifted(-time.time()).to_json()),
         )
 
 
-async def _take(session: Session, lock: int) -> None:
-    pause = _FIRST_POLL
+async def _wait_for_lock(session: Session, lock: int) -> None:
+    pause = _MIN_POLL_SECONDS
     while not session.query("SELECT pg_try_advisory_lock(%s)", lock)[0][0]:
         await asyncio.sleep(pause)
-        pause = min(2 * pause, _SLOWEST_POLL)  # Hundreds of hosts may be awaited at once.
+        pause = min(2 * pause, _MAX_POLL_SECONDS)  # Hundreds of hosts may be awaited at once.

@@ -1,4 +1,4 @@
-"""Rounds in a process of their own, so that the network and the archive each have a core."""
+"""Downloads in a separate process, so that the network and the archive each have a core."""
 
 import os
 import pickle
@@ -24,7 +24,7 @@ from webarc_dagster.net.thread_downloader import (
     raise_open_file_limit,
 )
 
-_PIECE = 512 * 1024
+_PIECE_BYTES = 512 * 1024
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,7 +37,7 @@ class DownloadJob:
 
 @dataclass(frozen=True, slots=True)
 class _Message:
-    """The bytes of a reply follow it, unless the errand knew them."""
+    """The response's body follows it in the pipe, unless that is the request's known body."""
 
     request: FetchRequest
     response: FetchResponse | FetchFailure
@@ -50,7 +50,7 @@ class _Message:
 
 
 class ProcessDownloader:
-    """Used as `ThreadDownloader` is. It updates `pauses` in place, as a door does."""
+    """Used as `ThreadDownloader` is. It updates `pauses` in place, as a fetcher does."""
 
     def __init__(
         self,
@@ -60,17 +60,17 @@ class ProcessDownloader:
     ) -> None:
         """`process` is one that was started ahead of time, and has had no job yet."""
         raise_open_file_limit()
-        self._orders = pickle.dumps((job, dict(pauses)))
+        self._pickled_job = pickle.dumps((job, dict(pauses)))
         self._pauses = pauses
         self._process = process or subprocesses.start(__name__)
 
     def __iter__(self) -> Iterator[Download]:
         assert self._process.stdin and self._process.stdout
         try:
-            self._process.stdin.write(self._orders)
+            self._process.stdin.write(self._pickled_job)
             self._process.stdin.flush()
             while isinstance(message := pickle.load(self._process.stdout), _Message):
-                self._note_pauses(message.pauses)
+                self._update_pauses(message.pauses)
                 yield message.request, _with_body(message, self._process.stdout)
         except (OSError, EOFError, pickle.UnpicklingError) as error:
             raise WebarcError(f"the process that fetches has failed: {error}") from error
@@ -83,7 +83,7 @@ class ProcessDownloader:
     def close(self) -> None:
         subprocesses.terminate(self._process)
 
-    def _note_pauses(self, pauses: Mapping[str, float | None]) -> None:
+    def _update_pauses(self, pauses: Mapping[str, float | None]) -> None:
         for host, until in pauses.items():
             if until is None:
                 self._pauses.pop(host, None)
@@ -98,25 +98,25 @@ def _with_body(message: _Message, pipe: IO[bytes]) -> FetchResponse | FetchFailu
     if not message.has_body:
         response.body.close()
         return response
-    body, left = spool(), response.size
-    while left:
-        if not (piece := pipe.read(min(left, _PIECE))):
+    body, bytes_left = spool(), response.size
+    while bytes_left:
+        if not (piece := pipe.read(min(bytes_left, _PIECE_BYTES))):
             raise EOFError("it ended in the middle of a body")
-        left -= body.write(piece)
+        bytes_left -= body.write(piece)
     body.seek(0)
     return replace(response, body=body)
 
 
 def serve(pipe: IO[bytes]) -> None:
     job, pauses = pickle.load(sys.stdin.buffer)
-    threading.Thread(target=_end_with_the_parent, daemon=True).start()
+    threading.Thread(target=_exit_with_parent, daemon=True).start()
     failure, reported = None, dict(pauses)
     try:
         fetcher = open_fetcher(job.fetch, job.hosts, pauses)
         for request, response in ThreadDownloader(fetcher, job.queues, job.at_once):
             latest = dict(pauses)
-            moved = {host: latest.get(host) for host, _ in latest.items() ^ reported.items()}
-            _send(pipe, request, response, moved)
+            changed = {host: latest.get(host) for host, _ in latest.items() ^ reported.items()}
+            _send(pipe, request, response, changed)
             reported = latest
     except Exception as error:
         failure = str(error) if isinstance(error, WebarcError) else f"fetching failed: {error!r}"
@@ -130,16 +130,18 @@ def _send(
     response: FetchResponse | FetchFailure,
     pauses: Mapping[str, float | None],
 ) -> None:
-    bare = replace(response, body=BytesIO()) if isinstance(response, FetchResponse) else response
-    message = _Message(request, bare, pauses)
+    without_body = (
+        replace(response, body=BytesIO()) if isinstance(response, FetchResponse) else response
+    )
+    message = _Message(request, without_body, pauses)
     pickle.dump(message, pipe)
     if isinstance(response, FetchResponse):
         with closing(response.body) as body:
             if message.has_body:
-                shutil.copyfileobj(body, pipe, _PIECE)
+                shutil.copyfileobj(body, pipe, _PIECE_BYTES)
     pipe.flush()
 
 
-def _end_with_the_parent() -> None:
+def _exit_with_parent() -> None:
     os.read(0, 1)
     os._exit(1)

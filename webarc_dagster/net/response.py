@@ -13,16 +13,16 @@ from webarc_dagster.net.body import Body
 from webarc_dagster.net.errors import FetchError
 from webarc_dagster.net.location import Location
 
-_REDIRECTS = {301, 302, 303, 307, 308}
-_PASSING_FAULTS = {408, 429, 500, 502, 503, 504}
-_REASONS = {401: "login", 404: "not_found", 410: "not_found"}
+_REDIRECT_STATUSES = {301, 302, 303, 307, 308}
+_TRANSIENT_STATUSES = {408, 429, 500, 502, 503, 504}
+_REASON_BY_STATUS = {401: "login", 404: "not_found", 410: "not_found"}
 # Cloudflare and AWS WAF. The latter sends its challenge with status 202.
-_CHALLENGES = {"cf-mitigated": {"challenge"}, "x-amzn-waf-action": {"challenge", "captcha"}}
-_KEPT = (
+_CHALLENGE_HEADERS = {"cf-mitigated": {"challenge"}, "x-amzn-waf-action": {"challenge", "captcha"}}
+_KEPT_HEADERS = (
     *("content-type", "content-language", "content-disposition", "etag", "last-modified"),
     *("date", "cache-control", "x-robots-tag"),
 )
-_LONGEST_KEPT = 1024
+_MAX_KEPT_HEADER_LENGTH = 1024
 
 
 @dataclass(slots=True)
@@ -33,7 +33,10 @@ class Response:
 
     @property
     def challenged(self) -> bool:
-        return any(self.headers.get(name, "").lower() in _CHALLENGES[name] for name in _CHALLENGES)
+        return any(
+            self.headers.get(name, "").lower() in _CHALLENGE_HEADERS[name]
+            for name in _CHALLENGE_HEADERS
+        )
 
     @property
     def has_content(self) -> bool:
@@ -41,17 +44,17 @@ class Response:
 
     @property
     def redirect(self) -> str | None:
-        if self.status not in _REDIRECTS or self.challenged:
+        if self.status not in _REDIRECT_STATUSES or self.challenged:
             return None
         return next(iter(self.headers.get_list("location")), None)
 
     @property
-    def worth_retrying(self) -> bool:
-        return self.status in _PASSING_FAULTS and not self.challenged
+    def is_retryable(self) -> bool:
+        return self.status in _TRANSIENT_STATUSES and not self.challenged
 
     @property
     def retry_after(self) -> float:
-        """Seconds for which the host asks to be left alone; 0 if it does not."""
+        """Seconds that the host wants before the next request; 0 if it names none."""
         if self.status not in (429, 503) or self.challenged:
             return 0
         value = next(iter(self.headers.get_list("retry-after")), "")
@@ -63,10 +66,10 @@ class Response:
 
     @property
     def kept_headers(self) -> Mapping[str, str]:
-        kept = {name: self.headers[name] for name in _KEPT if name in self.headers}
-        if len(kept.get("etag", "")) > _LONGEST_KEPT:
+        kept = {name: self.headers[name] for name in _KEPT_HEADERS if name in self.headers}
+        if len(kept.get("etag", "")) > _MAX_KEPT_HEADER_LENGTH:
             del kept["etag"]  # Part of one matches nothing.
-        return {name: value[:_LONGEST_KEPT] for name, value in kept.items()}
+        return {name: value[:_MAX_KEPT_HEADER_LENGTH] for name, value in kept.items()}
 
     def failure(self, location: Location) -> FetchError:
         if self.challenged:
@@ -77,7 +80,7 @@ class Response:
             detail += f'; credentials go in headers under [hosts."{location.origin.host}"]'
         elif self.status in (206, 304):
             detail += ", which was not asked for"
-        return FetchError(_REASONS.get(self.status, "http_error"), detail, self.status)
+        return FetchError(_REASON_BY_STATUS.get(self.status, "http_error"), detail, self.status)
 
 
 def _epoch(http_date: str) -> float | None:

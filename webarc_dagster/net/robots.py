@@ -13,7 +13,7 @@ from urllib.parse import quote
 
 from protego import Protego
 
-ROBOTS_BYTES = 500 * 1024
+MAX_ROBOTS_BYTES = 500 * 1024
 
 _BYTE_ORDER_MARK = re.compile(rb"\A\xef(?:\xbb\xbf?)?")
 _RECORD = re.compile(
@@ -21,14 +21,14 @@ _RECORD = re.compile(
     rb"|(?P<disallow>diss?all?ow|diasllow|disallaw))(?:\s*:|\s)",
     re.IGNORECASE,
 )
-_TOKEN = re.compile(r"\*(?!\S)|[a-z_-]*")
+_AGENT_TOKEN = re.compile(r"\*(?!\S)|[a-z_-]*")
 
 
 @dataclass(frozen=True, slots=True)
 class Robots:
     matcher: Protego | None = None
     crawl_delay: float = 0
-    weight: int = 0  # Bytes of rules kept.
+    size: int = 0  # Bytes of rules kept.
     found: bool = True
 
     def allows(self, url: str) -> bool:
@@ -42,37 +42,37 @@ class _Group:
 
 
 def parse_robots(content: bytes, agent: str) -> Robots:
-    if len(content) > ROBOTS_BYTES:
+    if len(content) > MAX_ROBOTS_BYTES:
         # Half an Allow line would allow too much.
-        content = content[: max(content.rfind(end, 0, ROBOTS_BYTES + 1) for end in b"\r\n") + 1]
+        content = content[: max(content.rfind(end, 0, MAX_ROBOTS_BYTES + 1) for end in b"\r\n") + 1]
     agent = agent.lower()
     groups: dict[str, _Group] = {}
-    members: set[str] = set()  # Whom the rules that follow are for.
-    just_named: set[str] = set()  # Whom a Crawl-delay is for: the nearest run of agent lines.
+    rule_agents: set[str] = set()  # The agents that the next rules are for.
+    delay_agents: set[str] = set()  # A Crawl-delay is for the nearest run of agent lines.
     previous, has_rules = "", False
     for kind, value in _records(content):
         if kind == "agent":
             if has_rules:
-                members, has_rules = set(), False
+                rule_agents, has_rules = set(), False
             if previous != "agent":
-                just_named = set()
-            token = _TOKEN.findall(value.decode("latin-1").lower())[0]
+                delay_agents = set()
+            token = _AGENT_TOKEN.findall(value.decode("latin-1").lower())[0]
             if token and token in (agent, "*"):
                 groups.setdefault(token, _Group())
-                members.add(token)
-                just_named.add(token)
+                rule_agents.add(token)
+                delay_agents.add(token)
         elif kind == "delay":
-            for name in just_named:
+            for name in delay_agents:
                 groups[name].crawl_delay = max(groups[name].crawl_delay, _seconds(value))
         else:
             has_rules = True
-            for name in members:
+            for name in rule_agents:
                 groups[name].rules.append(_rule(kind, value))
         previous = kind
-    ours = groups.get(agent) or groups.get("*") or _Group()
-    text = "\n".join(ours.rules)
+    our_group = groups.get(agent) or groups.get("*") or _Group()
+    text = "\n".join(our_group.rules)
     matcher = Protego.parse(f"user-agent: *\n{text}") if text else None
-    return Robots(matcher, ours.crawl_delay, len(text))
+    return Robots(matcher, our_group.crawl_delay, len(text))
 
 
 def _records(content: bytes) -> Iterator[tuple[str, bytes]]:

@@ -9,38 +9,38 @@ from webarc_dagster.net.robots import Robots
 
 _KEEP_SECONDS = 86_400
 _KEEP_FAILURE_SECONDS = 60
-_BUDGET = 4_000_000  # Bytes of rules; parsed, they take about ten times as much.
-_ENTRY_WEIGHT = 200
+_MAX_CACHE_BYTES = 4_000_000  # Bytes of rules; parsed, they take about ten times as much.
+_OVERHEAD_BYTES_PER_ENTRY = 200
 
 
 class RobotsCache:
     def __init__(self) -> None:
         self._entries: OrderedDict[Origin, tuple[float, Robots | FetchFailure]] = OrderedDict()
-        self._weight = 0
+        self._size = 0
 
     def get(self, origin: Origin) -> Robots | FetchFailure | None:
         if origin not in self._entries:
             return None
         # Wall time, which unlike the monotonic clock runs on while a laptop sleeps.
-        since, verdict = self._entries[origin]
-        lifetime = _KEEP_FAILURE_SECONDS if isinstance(verdict, FetchFailure) else _KEEP_SECONDS
-        if not 0 <= time.time() - since < lifetime:
-            self.forget(origin)
+        cached_at, result = self._entries[origin]
+        lifetime = _KEEP_FAILURE_SECONDS if isinstance(result, FetchFailure) else _KEEP_SECONDS
+        if not 0 <= time.time() - cached_at < lifetime:
+            self.remove(origin)
             return None
         self._entries.move_to_end(origin)
-        return verdict
+        return result
 
-    def put(self, origin: Origin, verdict: Robots | FetchFailure) -> None:
-        self.forget(origin)
-        self._entries[origin] = (time.time(), verdict)
-        self._weight += _weight(verdict)
-        while self._weight > _BUDGET:
-            self.forget(next(iter(self._entries)))
+    def put(self, origin: Origin, result: Robots | FetchFailure) -> None:
+        self.remove(origin)
+        self._entries[origin] = (time.time(), result)
+        self._size += _entry_size(result)
+        while self._size > _MAX_CACHE_BYTES:
+            self.remove(next(iter(self._entries)))
 
-    def forget(self, origin: Origin) -> None:
+    def remove(self, origin: Origin) -> None:
         if entry := self._entries.pop(origin, None):
-            self._weight -= _weight(entry[1])
+            self._size -= _entry_size(entry[1])
 
 
-def _weight(verdict: Robots | FetchFailure) -> int:
-    return _ENTRY_WEIGHT + (verdict.weight if isinstance(verdict, Robots) else 0)
+def _entry_size(result: Robots | FetchFailure) -> int:
+    return _OVERHEAD_BYTES_PER_ENTRY + (result.size if isinstance(result, Robots) else 0)

@@ -1,4 +1,4 @@
-"""Asks an origin's robots.txt before any page, once however many tasks want to know."""
+"""Checks an origin's robots.txt before any page, and fetches it once however many tasks need it."""
 
 from dataclasses import replace
 
@@ -12,10 +12,10 @@ from webarc_dagster.net.robots import Robots, parse_robots
 from webarc_dagster.net.robots_cache import RobotsCache
 from webarc_dagster.net.sender import RequestContext, Sender
 
-_MOST_REDIRECTS = 10
-_SILENCES_THAT_RAISE_DOUBT = 2
+_MAX_REDIRECTS = 10
+_NO_RESPONSES_BEFORE_REFETCH = 2
 # These say more about the target than `robots_unreachable` would.
-_OWN_REASONS = {"private_address", "host_denied", "tls", "challenge"}
+_SPECIFIC_REASONS = {"private_address", "host_denied", "tls", "challenge"}
 
 
 class RobotsGate:
@@ -24,35 +24,35 @@ class RobotsGate:
         self._hosts = hosts
         self._cache = RobotsCache()
 
-    async def require(self, visit: RequestContext, host: Host, location: Location) -> Robots:
+    async def require(self, context: RequestContext, host: Host, location: Location) -> Robots:
         origin = location.origin
-        async with host.reading_robots:
-            verdict = self._cache.get(origin)
-            if verdict is None or (isinstance(verdict, Robots) and _may_be_dead(host, origin)):
-                verdict = await self._verdict(visit, host, origin)
-                self._cache.put(origin, verdict)
-        if isinstance(verdict, FetchFailure):
-            raise FetchError(verdict.reason, verdict.detail, verdict.status)
-        host.crawl_delays[origin.scheme, origin.port] = verdict.crawl_delay
-        if not verdict.allows(str(location)):
+        async with host.robots_lock:
+            result = self._cache.get(origin)
+            if result is None or (isinstance(result, Robots) and _may_be_dead(host, origin)):
+                result = await self._fetch_or_failure(context, host, origin)
+                self._cache.put(origin, result)
+        if isinstance(result, FetchFailure):
+            raise FetchError(result.reason, result.detail, result.status)
+        host.crawl_delays[origin.scheme, origin.port] = result.crawl_delay
+        if not result.allows(str(location)):
             raise FetchError("robots", f"{origin}/robots.txt forbids {location}")
-        return verdict
+        return result
 
-    async def _verdict(
-        self, visit: RequestContext, host: Host, origin: Origin
+    async def _fetch_or_failure(
+        self, context: RequestContext, host: Host, origin: Origin
     ) -> Robots | FetchFailure:
         try:
             # A copy: where robots.txt redirects says nothing about the page's own path.
-            return await self._fetch(replace(visit), host, origin)
-        except FetchError as stop:
-            if stop.failure.reason == "deferred":
+            return await self._fetch(replace(context), host, origin)
+        except FetchError as error:
+            if error.failure.reason == "deferred":
                 raise
-            if stop.failure.reason in _OWN_REASONS:
-                return stop.failure
-            detail = f"nothing is fetched until robots.txt can be read: {stop.failure.detail}"
+            if error.failure.reason in _SPECIFIC_REASONS:
+                return error.failure
+            detail = f"nothing is fetched until robots.txt can be read: {error.failure.detail}"
             return FetchFailure("robots_unreachable", detail)
 
-    async def _fetch(self, visit: RequestContext, owner: Host, origin: Origin) -> Robots:
+    async def _fetch(self, context: RequestContext, origin_host: Host, origin: Origin) -> Robots:
         location = Location(origin, "/robots.txt")
         robots: Robots | None = None
 
@@ -61,24 +61,24 @@ class RobotsGate:
             if response.body:
                 with response.body.file as file:
                     robots = parse_robots(file.read(), AGENT)
-                owner.crawl_delays[origin.scheme, origin.port] = robots.crawl_delay
+                origin_host.crawl_delays[origin.scheme, origin.port] = robots.crawl_delay
 
-        for _ in range(_MOST_REDIRECTS + 1):
-            self._sender.policy.admit(location.origin.host)
+        for _ in range(_MAX_REDIRECTS + 1):
+            self._sender.policy.check_host(location.origin.host)
             with self._hosts.use(location.origin.host) as host:
-                response = await self._sender.send(visit, host, location, {}, read)
+                response = await self._sender.send(context, host, location, {}, read)
             if robots:
                 return robots
             if 400 <= response.status < 500 and response.status != 429:
                 return Robots(found=False)
             if not response.redirect:
                 raise response.failure(location)
-            visit.after_https |= location.origin.scheme == "https"
+            context.after_https |= location.origin.scheme == "https"
             location = redirect_location(location, response.redirect)
         raise FetchError("too_many_redirects", f"{origin}/robots.txt redirects without end")
 
 
 def _may_be_dead(host: Host, origin: Origin) -> bool:
-    """Asking again tells a dead host, whose other targets then fail at once, from bad pages."""
-    health = host.health.get(origin.port)
-    return health is not None and health.silent == _SILENCES_THAT_RAISE_DOUBT
+    """Refetching robots.txt tells bad pages from a dead host, whose targets then fail at once."""
+    counts = host.failures.get(origin.port)
+    return counts is not None and counts.no_response == _NO_RESPONSES_BEFORE_REFETCH

@@ -1,4 +1,4 @@
-"""Gets the answer for one hop: the headers it may carry, its turn, and bounded retries."""
+"""Sends the request for one hop, with the headers it may carry, pacing and bounded retries."""
 
 import asyncio
 import time
@@ -12,15 +12,15 @@ from webarc_dagster.net.hosts import FailureCounts, Host
 from webarc_dagster.net.location import Location, Origin
 from webarc_dagster.net.policy import Policy
 from webarc_dagster.net.response import Response
-from webarc_dagster.net.robots import ROBOTS_BYTES
+from webarc_dagster.net.robots import MAX_ROBOTS_BYTES
 from webarc_dagster.net.throttle import Throttle
 from webarc_dagster.net.transport import Request, StaleConnection, Transport
 
 _FIRST_BACKOFF_SECONDS = 0.25
 _FAILURES_THAT_END_RETRIES = 2
-_MOST_THROTTLED = 3
-_MOST_SILENT = 10
-_REST_SECONDS = 300
+_MAX_THROTTLED_IN_A_ROW = 3
+_MAX_NO_RESPONSES_IN_A_ROW = 10
+_COOLDOWN_SECONDS = 300
 
 
 @dataclass(slots=True)
@@ -30,7 +30,7 @@ class RequestContext:
     listed: Location
     known: KnownBody | None = None
     after_https: bool = False
-    earned: set[str] = field(default_factory=set)  # Hosts whose earned visit this is.
+    visiting_hosts: set[str] = field(default_factory=set)  # Hosts whose `visit_due` it used.
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,100 +42,107 @@ class Sender:
 
     async def send(
         self,
-        visit: RequestContext,
+        context: RequestContext,
         host: Host,
         location: Location,
         conditions: Mapping[str, str],
         read_robots: Callable[[Response], None] | None = None,
     ) -> Response:
-        """`read_robots` runs within the turn, so a Crawl-delay binds the very next request."""
-        health = host.health.setdefault(location.origin.port, FailureCounts())
-        if time.monotonic() < health.resting_until:
+        """`read_robots` runs under the host's lock, so a Crawl-delay delays the next request."""
+        counts = host.failures.setdefault(location.origin.port, FailureCounts())
+        if time.monotonic() < counts.cooldown_until:
             raise FetchError(
                 "deferred", f"{location.origin} keeps failing; a later run will ask again"
             )
-        retries = self.fetch.retries if health.failed < _FAILURES_THAT_END_RETRIES else 0
+        retries = self.fetch.retries if counts.failed < _FAILURES_THAT_END_RETRIES else 0
         attempt, reconnected = 0, False
         while True:
             try:
-                result: Response | FetchError = await self._once(
-                    visit, host, location, conditions, read_robots
+                result: Response | FetchError = await self._send_once(
+                    context, host, location, conditions, read_robots
                 )
-            except FetchError as stop:
-                result = stop
+            except FetchError as error:
+                result = error
             if isinstance(result, StaleConnection) and not reconnected:
                 reconnected = True
                 continue
-            again = result.retry if isinstance(result, FetchError) else result.worth_retrying
-            slow = self.throttle.too_slow_for_a_run(host, self.policy.limits(location.origin).delay)
-            if not again or slow or attempt == retries:
+            should_retry = result.retry if isinstance(result, FetchError) else result.is_retryable
+            is_too_slow = self.throttle.is_too_slow_for_a_run(
+                host, self.policy.limits(location.origin).delay
+            )
+            if not should_retry or is_too_slow or attempt == retries:
                 break
             await asyncio.sleep(min(_FIRST_BACKOFF_SECONDS * 2**attempt, self.fetch.max_wait))
             attempt += 1
         if read_robots is None:
-            _note(health, result)
+            _count_failures(counts, result)
         if isinstance(result, FetchError):
             raise result
         return result
 
-    async def _once(
+    async def _send_once(
         self,
-        visit: RequestContext,
+        context: RequestContext,
         host: Host,
         location: Location,
         conditions: Mapping[str, str],
         read_robots: Callable[[Response], None] | None,
     ) -> Response:
         port, limits = location.origin.port, self.policy.limits(location.origin)
-        async with self.throttle.turn(host, port, limits.delay, host.name in visit.earned) as state:
-            if host.visit_earned and read_robots is None:
-                host.visit_earned = False
-                visit.earned.add(host.name)
-            headers = {**self._headers(visit, host, location), **conditions}
-            # One byte over, by which the parser knows that the file was cut.
-            first_bytes = ROBOTS_BYTES + 1 if read_robots else None
-            known = None if read_robots else visit.known
+        async with self.throttle.request_slot(
+            host, port, limits.delay, host.name in context.visiting_hosts
+        ) as state:
+            if host.visit_due and read_robots is None:
+                host.visit_due = False
+                context.visiting_hosts.add(host.name)
+            headers = {**self._headers(context, host, location), **conditions}
+            # One extra byte tells the parser that the file was cut.
+            first_bytes = MAX_ROBOTS_BYTES + 1 if read_robots else None
+            known = None if read_robots else context.known
             response = await self.transport.exchange(
                 Request(location, headers, limits, first_bytes, known)
             )
-            host.cookies.take(location, response)
+            host.cookies.store(location, response)
             if read_robots:
                 read_robots(response)
             if seconds := response.retry_after:
-                visit.earned.discard(host.name)
+                context.visiting_hosts.discard(host.name)
                 self.throttle.pause(state, host, port, seconds)
         return response
 
-    def _headers(self, visit: RequestContext, host: Host, location: Location) -> dict[str, str]:
+    def _headers(self, context: RequestContext, host: Host, location: Location) -> dict[str, str]:
         origin = location.origin
         headers = {
             "host": origin.authority,
             "user-agent": self.policy.user_agent,
             "accept": "text/html,application/xhtml+xml,*/*;q=0.8",
             "accept-encoding": "gzip",
-            **self.policy.headers(origin, visit.listed.origin, visit.after_https),
+            **self.policy.headers(origin, context.listed.origin, context.after_https),
         }
-        if basic_auth := location.basic_auth or _listed_auth(visit, origin):
+        if basic_auth := location.basic_auth or _listed_auth(context, origin):
             headers["authorization"] = basic_auth
         if cookies := host.cookies.header(location):
             headers["cookie"] = "; ".join(filter(None, (headers.get("cookie"), cookies)))
         return headers
 
 
-def _listed_auth(visit: RequestContext, origin: Origin) -> str | None:
-    return visit.listed.basic_auth if origin == visit.listed.origin else None
+def _listed_auth(context: RequestContext, origin: Origin) -> str | None:
+    return context.listed.basic_auth if origin == context.listed.origin else None
 
 
-def _note(health: FailureCounts, result: Response | FetchError) -> None:
+def _count_failures(counts: FailureCounts, result: Response | FetchError) -> None:
     if isinstance(result, FetchError) and result.failure.reason == "deferred":
         return
-    silent = isinstance(result, FetchError) and result.failure.reason in ("timeout", "network")
-    faulty = isinstance(result, Response) and result.worth_retrying
+    no_response = isinstance(result, FetchError) and result.failure.reason in ("timeout", "network")
+    transient = isinstance(result, Response) and result.is_retryable
     throttled = (
-        isinstance(result, Response) and faulty and (result.status == 429 or result.retry_after)
+        isinstance(result, Response) and transient and (result.status == 429 or result.retry_after)
     )
-    health.failed = health.failed + 1 if silent or faulty else 0
-    health.silent = health.silent + 1 if silent else 0
-    health.throttled = health.throttled + 1 if throttled else 0
-    if health.silent >= _MOST_SILENT or health.throttled >= _MOST_THROTTLED:
-        health.resting_until = time.monotonic() + _REST_SECONDS
+    counts.failed = counts.failed + 1 if no_response or transient else 0
+    counts.no_response = counts.no_response + 1 if no_response else 0
+    counts.throttled = counts.throttled + 1 if throttled else 0
+    if (
+        counts.no_response >= _MAX_NO_RESPONSES_IN_A_ROW
+        or counts.throttled >= _MAX_THROTTLED_IN_A_ROW
+    ):
+        counts.cooldown_until = time.monotonic() + _COOLDOWN_SECONDS

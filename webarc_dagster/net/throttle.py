@@ -1,7 +1,7 @@
 """When the next request to a host may start: the delay, Crawl-delay and Retry-After.
 
 A Crawl-delay above max_wait cannot be waited out within a run, and every run starts with
-robots.txt, so kept between all requests it would admit no page, ever. It is kept between
+robots.txt, so applying it between all requests would never let a page through. It applies between
 visits instead. Once it has passed in full, one target may go ahead, and that target's own
 requests (robots.txt, redirects, the page) are max_wait apart.
 """
@@ -18,93 +18,100 @@ from webarc_dagster.net.hosts import Host
 from webarc_dagster.net.pacing import MAX_PAUSE_SECONDS, HostLock, Pacer, PacingState
 
 # Beyond max_wait: time for another process's request, but not for a suspended process.
-_PATIENCE_SECONDS = 120
-_SECOND_PATIENCE_SECONDS = 0.05
+LOCK_GRACE_SECONDS = 120
+_REPEAT_LOCK_TIMEOUT_SECONDS = 0.05  # For a host whose lock timed out last time.
 
 
 class Throttle:
-    def __init__(self, pacer: Pacer, pauses: MutableMapping[str, float], max_wait: float) -> None:
+    def __init__(
+        self,
+        pacer: Pacer,
+        pauses: MutableMapping[str, float],
+        max_wait: float,
+        lock_grace_seconds: float,
+    ) -> None:
         self._pacer = pacer
         self._pauses = pauses
         self._max_wait = max_wait
+        self._lock_grace_seconds = lock_grace_seconds
 
-    def too_slow_for_a_run(self, host: Host, delay: float) -> bool:
+    def is_too_slow_for_a_run(self, host: Host, delay: float) -> bool:
         return _gap(host, delay) > max(self._max_wait, delay)
 
     @asynccontextmanager
-    async def turn(
+    async def request_slot(
         self, host: Host, port: int, delay: float, visiting: bool
     ) -> AsyncIterator[PacingState]:
-        """Wait, then hold the host for one request. `visiting`: it continues an earned visit."""
-        async with host.turn, AsyncExitStack() as held:
-            patience = self._max_wait + delay + _PATIENCE_SECONDS
+        """Wait, then lock the host for one request. `visiting`: its target used `visit_due`."""
+        async with host.request_lock, AsyncExitStack() as stack:
+            timeout = self._max_wait + delay + self._lock_grace_seconds
             try:
-                turn = await held.enter_async_context(
+                lock = await stack.enter_async_context(
                     self._pacer.turn(
-                        host.name, _SECOND_PATIENCE_SECONDS if host.held_elsewhere else patience
+                        host.name, _REPEAT_LOCK_TIMEOUT_SECONDS if host.lock_timed_out else timeout
                     )
                 )
             except TimeoutError:
-                host.held_elsewhere = True
+                host.lock_timed_out = True
                 raise FetchError(
                     "deferred", f"another webarc process is holding {host.name}"
                 ) from None
-            host.held_elsewhere = False
-            await self._wait(turn, host, port, delay, visiting)
-            state = turn.state
-            state.gap, state.asking = self._short_gap(host, delay), True
-            turn.save()
+            host.lock_timed_out = False
+            await self._wait(lock, host, port, delay, visiting)
+            state = lock.state
+            state.gap, state.in_flight = self._gap_within_run(host, delay), True
+            lock.save()
             try:
                 yield state
             finally:
                 # The request may have been for robots.txt, and have raised the gap.
-                state.gap, state.asking = self._short_gap(host, delay), False
+                state.gap, state.in_flight = self._gap_within_run(host, delay), False
                 state.ended = time.time()
-                if self.too_slow_for_a_run(host, delay):
-                    self._record(state, host, port, _gap(host, delay))
-                turn.save()
+                if self.is_too_slow_for_a_run(host, delay):
+                    self._record_pause(state, host, port, _gap(host, delay))
+                lock.save()
 
     def pause(self, state: PacingState, host: Host, port: int, seconds: float) -> None:
-        """Leave the whole host alone. Stops the request if that is too long for this run."""
-        until = self._record(state, host, port, min(seconds, MAX_PAUSE_SECONDS))
-        host.visit_earned = False
+        """Pause the whole host. Defers the request if the pause is too long for this run."""
+        until = self._record_pause(state, host, port, min(seconds, MAX_PAUSE_SECONDS))
+        host.visit_due = False
         if seconds > self._max_wait:
-            raise _deferred(host, until)
+            raise _deferred_error(host, until)
 
     async def _wait(
-        self, turn: HostLock, host: Host, port: int, delay: float, visiting: bool
+        self, lock: HostLock, host: Host, port: int, delay: float, visiting: bool
     ) -> None:
-        now, state = time.time(), turn.state
-        state.settle(now)
-        longest = max(self._max_wait, delay)
+        now, state = time.time(), lock.state
+        state.normalise(now)
+        max_gap = max(self._max_wait, delay)
         gap = _gap(host, delay)
-        paused_until = max(sum(state.pauses.get(str(port), ())), self._recorded(host, now))
-        if (visiting or host.visit_earned) and gap > longest:
-            gap, paused_until = longest, 0
+        paused_until = max(sum(state.pauses.get(str(port), ())), self._paused_until(host, now))
+        if (visiting or host.visit_due) and gap > max_gap:
+            gap, paused_until = max_gap, 0
         until = max(paused_until, state.ended + max(gap, state.gap))
-        if paused_until > now + self._max_wait or until > now + longest:
-            turn.save()  # As settled, or a clock set back would defer for ever.
-            raise _deferred(host, until)
+        if paused_until > now + self._max_wait or until > now + max_gap:
+            lock.save()  # As corrected above, or a clock set back would defer for ever.
+            raise _deferred_error(host, until)
         if until > now:
             await asyncio.sleep(until - now)
         if paused_until:
-            host.visit_earned = not visiting
+            host.visit_due = not visiting
             state.pauses.pop(str(port), None)
             self._pauses.pop(host.name, None)
 
-    def _short_gap(self, host: Host, delay: float) -> float:
+    def _gap_within_run(self, host: Host, delay: float) -> float:
         """A gap too long for a run is recorded as a pause instead."""
-        return delay if self.too_slow_for_a_run(host, delay) else _gap(host, delay)
+        return delay if self.is_too_slow_for_a_run(host, delay) else _gap(host, delay)
 
-    def _recorded(self, host: Host, now: float) -> float:
+    def _paused_until(self, host: Host, now: float) -> float:
         until = self._pauses.get(host.name, 0)
         if not until <= now + MAX_PAUSE_SECONDS:
             until = self._pauses[host.name] = now if math.isnan(until) else now + MAX_PAUSE_SECONDS
         return until
 
-    def _record(self, state: PacingState, host: Host, port: int, seconds: float) -> float:
+    def _record_pause(self, state: PacingState, host: Host, port: int, seconds: float) -> float:
         now = time.time()
-        until = self._pauses[host.name] = max(now + seconds, self._recorded(host, now))
+        until = self._pauses[host.name] = max(now + seconds, self._paused_until(host, now))
         state.pauses[str(port)] = (now, until - now)
         return until
 
@@ -113,7 +120,7 @@ def _gap(host: Host, delay: float) -> float:
     return max(delay, min(max(host.crawl_delays.values(), default=0), MAX_PAUSE_SECONDS))
 
 
-def _deferred(host: Host, until: float) -> FetchError:
+def _deferred_error(host: Host, until: float) -> FetchError:
     when = datetime.fromtimestamp(math.ceil(until), UTC).strftime("%Y-%m-%d %H:%M:%S UTC")
     return FetchError(
         "deferred",

@@ -11,11 +11,11 @@ from webarc_dagster.errors import ConfigError
 _UNKNOWN_ISSUER = {2, 18, 19, 20, 21}
 
 
-def check_ca_file(path: Path, place: str) -> None:
+def check_ca_file(path: Path, setting: str) -> None:
     try:
         ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT).load_verify_locations(path)
     except OSError:
-        raise ConfigError(f"{place}.ca_file: {path} is not a readable PEM certificate") from None
+        raise ConfigError(f"{setting}.ca_file: {path} is not a readable PEM certificate") from None
 
 
 def make_context(ca_file: Path | None) -> ssl.SSLContext:
@@ -28,7 +28,7 @@ def make_context(ca_file: Path | None) -> ssl.SSLContext:
     return context
 
 
-def explain(error: ssl.SSLError, host: str) -> str:
+def describe_error(error: ssl.SSLError, host: str) -> str:
     if not isinstance(error, ssl.SSLCertVerificationError):
         return f"the TLS handshake with {host} failed ({error.reason or 'no reason given'})"
     detail = f"the certificate of {host} is not trusted ({error.verify_message})"

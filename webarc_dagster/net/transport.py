@@ -1,7 +1,7 @@
-"""One request and its response, within the caps on time and size.
+"""One request and its response, within the limits on time and size.
 
 This drives httpx's own HTTP/1.1 connection. A host has one request at a time, so a pool has
-nothing to add, and the client's redirects, decoding and logging are what the door must avoid.
+nothing to add, and the client's redirects, decoding and logging are what webarc must avoid.
 """
 
 import asyncio
@@ -23,19 +23,19 @@ from webarc_dagster.net.policy import HostLimits
 from webarc_dagster.net.response import Response
 
 _BYTES_PER_EXTRA_SECOND = 50_000
-_MOST_IDLE_CONNECTIONS = 256
+_MAX_IDLE_CONNECTIONS = 256
 _IDLE_SECONDS = 30
-_LONGEST_DRAINED = 16_384
+_MAX_DRAINED_BYTES = 16_384
 _DRAIN_SECONDS = 0.1
-_BROKEN = (httpcore.NetworkError, httpcore.ProtocolError)
+_CONNECTION_ERRORS = (httpcore.NetworkError, httpcore.ProtocolError)
 
 # httpcore's debug log prints response headers, with their cookies and signed URLs.
-_ours = ContextVar("webarc_request", default=False)
-logging.getLogger("httpcore.http11").addFilter(lambda _: not _ours.get())
+_in_our_request = ContextVar("webarc_request", default=False)
+logging.getLogger("httpcore.http11").addFilter(lambda _: not _in_our_request.get())
 
 
 class StaleConnection(FetchError):
-    """The server had closed a kept connection, which says nothing about its health."""
+    """The server had closed a reused connection, which says nothing about its health."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -53,8 +53,8 @@ class Transport:
         self._idle: dict[str, httpcore.AsyncHTTP11Connection] = {}
 
     async def exchange(self, request: Request) -> Response:
-        """The caller holds the host's turn."""
-        token = _ours.set(True)
+        """The caller holds the host's lock."""
+        token = _in_our_request.set(True)
         try:
             async with asyncio.timeout(request.limits.timeout) as deadline:
                 return await self._exchange(request, deadline)
@@ -64,7 +64,7 @@ class Transport:
             )
             raise FetchError("timeout", detail) from None
         finally:
-            _ours.reset(token)
+            _in_our_request.reset(token)
 
     async def disconnect(self, host: str) -> None:
         if connection := self._idle.pop(host, None):
@@ -74,88 +74,99 @@ class Transport:
         for host in list(self._idle):
             await self.disconnect(host)
 
-    async def _exchange(self, ask: Request, deadline: asyncio.Timeout) -> Response:
-        origin = ask.location.origin
-        request = _request(ask)
-        kept = self._idle.get(origin.host)
-        if kept and (kept.has_expired() or not kept.can_handle_request(request.url.origin)):
+    async def _exchange(self, request: Request, deadline: asyncio.Timeout) -> Response:
+        origin = request.location.origin
+        core_request = _core_request(request)
+        reused = self._idle.get(origin.host)
+        if reused and (
+            reused.has_expired() or not reused.can_handle_request(core_request.url.origin)
+        ):
             await self.disconnect(origin.host)
-        kept = self._idle.pop(origin.host, None)
-        connection = kept or httpcore.AsyncHTTP11Connection(
-            request.url.origin,
-            await self._connector.connect(origin, ask.limits.ca_file),
+        reused = self._idle.pop(origin.host, None)
+        connection = reused or httpcore.AsyncHTTP11Connection(
+            core_request.url.origin,
+            await self._connector.connect(origin, request.limits.ca_file),
             _IDLE_SECONDS,
         )
         try:
-            response = await connection.handle_async_request(request)
-            answer = Response(response.status, httpx.Headers(response.headers, encoding="latin-1"))
-            if answer.has_content:
-                answer.body = await _read(ask, answer, response, deadline)
+            core_response = await connection.handle_async_request(core_request)
+            response = Response(
+                core_response.status, httpx.Headers(core_response.headers, encoding="latin-1")
+            )
+            if response.has_content:
+                response.body = await _read_body(request, response, core_response, deadline)
             else:
-                await _drain(answer, response)
-            await response.aclose()
-            return answer
-        except _BROKEN:
+                await _drain(response, core_response)
+            await core_response.aclose()
+            return response
+        except _CONNECTION_ERRORS:
             # The library's message may quote the server's bytes, so it is left out.
-            detail = f"{ask.location} closed the connection, or did not answer in HTTP"
-            raise (StaleConnection if kept else FetchError)("network", detail, retry=True) from None
+            detail = f"{request.location} closed the connection, or did not answer in HTTP"
+            raise (StaleConnection if reused else FetchError)(
+                "network", detail, retry=True
+            ) from None
         finally:
-            await self._put_back(origin.host, connection)
+            await self._keep_or_close(origin.host, connection)
 
-    async def _put_back(self, host: str, connection: httpcore.AsyncHTTP11Connection) -> None:
+    async def _keep_or_close(self, host: str, connection: httpcore.AsyncHTTP11Connection) -> None:
         if not connection.is_idle():
             await connection.aclose()
             return
         self._idle[host] = connection
-        if len(self._idle) > _MOST_IDLE_CONNECTIONS:
+        if len(self._idle) > _MAX_IDLE_CONNECTIONS:
             await self.disconnect(next(iter(self._idle)))
 
 
-def _request(request: Request) -> httpcore.Request:
+def _core_request(request: Request) -> httpcore.Request:
     scheme, host, port = request.location.origin
     url = httpcore.URL(scheme=scheme, host=host, port=port, target=request.location.target)
-    headers = [(name.title().encode(), v.encode("latin-1")) for name, v in request.headers.items()]
+    headers = [
+        (name.title().encode(), value.encode("latin-1")) for name, value in request.headers.items()
+    ]
     return httpcore.Request("GET", url, headers=headers)
 
 
-async def _read(
-    request: Request, answer: Response, response: httpcore.Response, deadline: asyncio.Timeout
+async def _read_body(
+    request: Request,
+    response: Response,
+    core_response: httpcore.Response,
+    deadline: asyncio.Timeout,
 ) -> Body:
     limit = request.first_bytes or request.limits.max_size
-    if not request.first_bytes and (_length(answer) or 0) > max_encoded_size(limit):
-        raise _too_large(request, answer)
-    body = Body(answer.headers.get("content-encoding", ""), limit, request.known)
-    due = deadline.when() or 0
+    if not request.first_bytes and (_content_length(response) or 0) > max_encoded_size(limit):
+        raise _too_large(request, response)
+    body = Body(response.headers.get("content-encoding", ""), limit, request.known)
+    first_deadline = deadline.when() or 0
     try:
-        async for data in response.aiter_stream():
+        async for data in core_response.aiter_stream():
             body.feed(data)
             if body.overflowed:
                 break
             if not deadline.expired():
-                deadline.reschedule(due + body.received / _BYTES_PER_EXTRA_SECOND)
+                deadline.reschedule(first_deadline + body.received / _BYTES_PER_EXTRA_SECOND)
         body.finish()
         if body.overflowed and not request.first_bytes:
-            raise _too_large(request, answer)
+            raise _too_large(request, response)
     except BaseException as error:
         body.file.close()
-        if isinstance(error, _BROKEN):
+        if isinstance(error, _CONNECTION_ERRORS):
             detail = f"{request.location} broke off after {body.received} bytes"
-            raise FetchError("truncated", detail, answer.status, retry=True) from None
+            raise FetchError("truncated", detail, response.status, retry=True) from None
         raise
     return body
 
 
-async def _drain(answer: Response, response: httpcore.Response) -> None:
+async def _drain(response: Response, core_response: httpcore.Response) -> None:
     """Discard a short body undecoded, which saves the connection. Any other is left unread."""
-    length = 0 if answer.status == 304 else _length(answer)
-    if length is not None and length <= _LONGEST_DRAINED:
-        with suppress(TimeoutError, *_BROKEN):
+    length = 0 if response.status == 304 else _content_length(response)
+    if length is not None and length <= _MAX_DRAINED_BYTES:
+        with suppress(TimeoutError, *_CONNECTION_ERRORS):
             async with asyncio.timeout(_DRAIN_SECONDS):
-                async for _ in response.aiter_stream():
+                async for _ in core_response.aiter_stream():
                     pass
 
 
-def _length(response: Response) -> int | None:
+def _content_length(response: Response) -> int | None:
     """h11 has checked that Content-Length is one number."""
     declared = response.headers.get("content-length")
     return None if declared is None or "transfer-encoding" in response.headers else int(declared)

@@ -1,4 +1,4 @@
-"""Drives a door from plain tests. Its dialler can reach nothing but loopback."""
+"""Drives an HTTP client from synchronous tests. Its dialler can reach nothing but loopback."""
 
 import asyncio
 import ipaddress
@@ -11,10 +11,11 @@ from webarc_dagster.config import FetchSettings, HostSettings
 from webarc_dagster.model import FetchFailure, FetchRequest
 from webarc_dagster.net.client import HttpClient
 from webarc_dagster.net.connect import system_dialler
+from webarc_dagster.net.throttle import LOCK_GRACE_SECONDS
 from webarc_dagster_tests.support.loopback import Page
 
 # Waits are kept on the wall clock and observed on the monotonic one.
-SLACK = 0.01
+CLOCK_TOLERANCE_SECONDS = 0.01
 
 
 async def every_name_is_loopback(host):
@@ -27,11 +28,24 @@ async def dial_loopback_only(address, port):
 
 
 def make_client(
-    *, hosts=None, pauses=None, resolver=every_name_is_loopback, dialler=dial_loopback_only, **fetch
+    *,
+    hosts=None,
+    pauses=None,
+    resolver=every_name_is_loopback,
+    dialler=dial_loopback_only,
+    lock_grace_seconds=LOCK_GRACE_SECONDS,
+    **fetch,
 ):
     settings = FetchSettings(**{"delay": 0, "retries": 0, "allow_private": "127.0.0.0/8", **fetch})
-    hosts = {name: HostSettings(**given) for name, given in (hosts or {}).items()}
-    return HttpClient(settings, hosts, pauses=pauses, resolver=resolver, dialler=dialler)
+    hosts = {name: HostSettings(**values) for name, values in (hosts or {}).items()}
+    return HttpClient(
+        settings,
+        hosts,
+        pauses=pauses,
+        resolver=resolver,
+        dialler=dialler,
+        lock_grace_seconds=lock_grace_seconds,
+    )
 
 
 @asynccontextmanager
@@ -43,7 +57,7 @@ async def connected(client):
 
 
 def get_all(urls, *, together=False, validators=None, validators_for=None, **settings):
-    async def one(client, url):
+    async def get_one(client, url):
         result = await client.get(FetchRequest(url, validators, validators_for))
         if isinstance(result, FetchFailure):
             return result
@@ -53,8 +67,8 @@ def get_all(urls, *, together=False, validators=None, validators_for=None, **set
     async def run():
         async with asyncio.timeout(30), connected(make_client(**settings)) as client:
             if together:
-                return await asyncio.gather(*(one(client, url) for url in urls))
-            return [await one(client, url) for url in urls]
+                return await asyncio.gather(*(get_one(client, url) for url in urls))
+            return [await get_one(client, url) for url in urls]
 
     return asyncio.run(run())
 
@@ -76,19 +90,19 @@ def redirect(to, status=302, **headers):
 
 
 def raw(data):
-    def answer(handler):
+    def respond(handler):
         handler.wfile.write(data)
         handler.close_connection = True
 
-    return answer
+    return respond
 
 
-def in_turn(*pages):
+def in_sequence(*pages):
     """Each page once, then the last for ever."""
-    left = list(pages)
-    return lambda _: left.pop(0) if len(left) > 1 else left[0]
+    remaining = list(pages)
+    return lambda _: remaining.pop(0) if len(remaining) > 1 else remaining[0]
 
 
 def gaps(*sites):
     starts = sorted(request.started for site in sites for request in site.requests)
-    return [later - earlier + SLACK for earlier, later in pairwise(starts)]
+    return [later - earlier + CLOCK_TOLERANCE_SECONDS for earlier, later in pairwise(starts)]

@@ -30,14 +30,14 @@ def decode(data, step, limit=10**7):
         return body.file.read()
 
 
-def drip(piece, count, pause):
-    def answer(handler):
+def slow_body(piece, count, pause):
+    def respond(handler):
         handler.wfile.write(OK + b"Content-Length: %d\r\n\r\n" % (len(piece) * count))
         for _ in range(count):
             handler.wfile.write(piece)
             time.sleep(pause)
 
-    return answer
+    return respond
 
 
 @given(members, st.integers(1, 5000), st.sampled_from([b"", b"\0\0\0", b"\n"]))
@@ -49,16 +49,16 @@ def test_gzip_members_decode_whole_however_they_arrive(parts, step, padding):
 def test_a_gzip_stream_cut_inside_a_member_is_truncated(parts, data):
     *whole, last = map(gzip.compress, parts)
     cut = data.draw(st.integers(1, len(last) - 1))
-    with pytest.raises(FetchError) as stopped:
+    with pytest.raises(FetchError) as caught:
         decode(b"".join(whole) + last[:cut], 64)
-    assert stopped.value.failure.reason == "truncated"
+    assert caught.value.failure.reason == "truncated"
 
 
-def test_a_reply_holds_the_decoded_bytes_and_their_hash(site):
+def test_a_response_holds_the_decoded_bytes_and_their_hash(site):
     content = b"page " * 200_000
-    reply = get(site.serve("/", Page(gzip.compress(content), headers=GZIP)))
-    assert (reply.body.read(), reply.size) == (content, len(content))
-    assert reply.sha256 == hashlib.sha256(content).hexdigest()
+    response = get(site.serve("/", Page(gzip.compress(content), headers=GZIP)))
+    assert (response.body.read(), response.size) == (content, len(content))
+    assert response.sha256 == hashlib.sha256(content).hexdigest()
     assert site.requests[-1].headers["Accept-Encoding"] == "gzip"
 
 
@@ -68,7 +68,7 @@ def test_max_size_is_exact_and_a_host_may_have_its_own(site):
     assert reasons(urls, max_size=1, hosts={"127.0.0.1": {"max_size": 1001}}) == ["ok", "ok"]
 
 
-def test_a_bomb_is_stopped_in_little_memory_even_on_a_redirect(site):
+def test_a_gzip_bomb_is_stopped_in_little_memory_even_on_a_redirect(site):
     bomb = gzip.compress(bytes(10_000_000)) * 10
     site.serve("/bomb", Page(bomb, headers=GZIP))
     site.serve("/hop", Page(bomb, 302, {**GZIP, "Location": "/bomb"}))
@@ -106,14 +106,14 @@ def test_a_stream_that_decodes_to_nothing_is_capped_too(site):
         (redirect("http://[broken"), "scheme"),
     ],
 )
-def test_only_a_whole_readable_body_is_a_reply(site, page, expected):
+def test_only_a_complete_readable_body_is_a_success(site, page, expected):
     assert reason(get(site.serve("/", page))) == expected
 
 
-def test_a_drip_meets_the_timeout_and_is_not_retried(site):
-    miss = get(site.serve("/", drip(b"x", 400, 0.05)), timeout=0.7, retries=2)
-    assert (miss.reason, site.paths.count("/")) == ("timeout", 1)
+def test_a_very_slow_body_times_out_and_is_not_retried(site):
+    failure = get(site.serve("/", slow_body(b"x", 400, 0.05)), timeout=0.7, retries=2)
+    assert (failure.reason, site.paths.count("/")) == ("timeout", 1)
 
 
-def test_a_large_download_earns_more_time(site):
-    assert reason(get(site.serve("/", drip(bytes(200_000), 4, 0.35)), timeout=0.8)) == "ok"
+def test_a_large_download_extends_the_timeout(site):
+    assert reason(get(site.serve("/", slow_body(bytes(200_000), 4, 0.35)), timeout=0.8)) == "ok"

@@ -19,7 +19,7 @@ PRIVATE += ["192.168.0.0/16", "0.0.0.0/8", "224.0.0.0/4"]
 PUBLIC = "93.184.216.34"
 
 
-class Recorder:
+class RecordingDialler:
     """A dialler that connects only to the one site it is given."""
 
     def __init__(self, site=None):
@@ -65,9 +65,11 @@ def test_a_public_address_is_allowed_in_any_spelling():
     "address", ["10.1.2.3", "::1", "::", "fd00::1", "fec0::1", "ff02::1", "2001::1", "64:ff9b:1::1"]
 )
 def test_a_name_for_a_private_address_is_never_dialled(address):
-    dialler = Recorder()
-    miss = get("http://a.test/", resolver=resolving_to(address), dialler=dialler, allow_private=())
-    assert (miss.reason, dialler.dialled) == ("private_address", [])
+    dialler = RecordingDialler()
+    failure = get(
+        "http://a.test/", resolver=resolving_to(address), dialler=dialler, allow_private=()
+    )
+    assert (failure.reason, dialler.dialled) == ("private_address", [])
 
 
 @pytest.mark.parametrize("address", ["169.254.1.1", "fe80::1%eth0", "::ffff:169.254.1.1"])
@@ -78,30 +80,30 @@ def test_allow_private_never_opens_link_local(address):
 
 
 def test_only_the_permitted_addresses_of_a_name_are_dialled_in_turn(site):
-    dialler, resolver = Recorder(site), resolving_to("10.0.0.1", PUBLIC, "127.0.0.1")
+    dialler, resolver = RecordingDialler(site), resolving_to("10.0.0.1", PUBLIC, "127.0.0.1")
     site.serve("/", "hello")
     assert reason(get(f"http://a.test:{site.port}/", resolver=resolver, dialler=dialler)) == "ok"
     assert set(dialler.dialled) == {PUBLIC, "127.0.0.1"}
 
 
-def test_a_name_is_judged_again_at_each_connection():
-    answers, dialler = iter([[PUBLIC], ["10.0.0.1"]]), Recorder()
+def test_a_name_is_checked_again_at_each_connection():
+    lookups, dialler = iter([[PUBLIC], ["10.0.0.1"]]), RecordingDialler()
 
     async def rebinding(host):
-        return next(answers)
+        return next(lookups)
 
-    miss = get("http://a.test/", resolver=rebinding, dialler=dialler, retries=1)
-    assert (miss.reason, dialler.dialled) == ("private_address", [PUBLIC])
+    failure = get("http://a.test/", resolver=rebinding, dialler=dialler, retries=1)
+    assert (failure.reason, dialler.dialled) == ("private_address", [PUBLIC])
 
 
 @pytest.mark.parametrize("path", ["/page", "/robots.txt"])
 def test_a_redirect_passes_the_guard_and_the_host_lists(site, path):
-    dialler = Recorder(site)
+    dialler = RecordingDialler(site)
     site.serve(path, redirect("http://10.0.0.1/"))
     assert get(site.url("/page"), dialler=dialler).reason == "private_address"
     site.serve(path, redirect("http://www.denied.test/"))
-    miss = get(site.url("/page"), dialler=dialler, deny_hosts="denied.test")
-    assert (miss.reason, set(dialler.dialled)) == ("host_denied", {"127.0.0.1"})
+    failure = get(site.url("/page"), dialler=dialler, deny_hosts="denied.test")
+    assert (failure.reason, set(dialler.dialled)) == ("host_denied", {"127.0.0.1"})
 
 
 def test_host_lists_cover_subdomains_and_deny_wins(site):
@@ -119,7 +121,7 @@ def test_host_lists_cover_subdomains_and_deny_wins(site):
     "url", ["file:///x", "mailto:a@b.test", "", "http://", "http://[x/", "http://a.test:99999/"]
 )
 def test_only_well_formed_http_urls_are_fetched(url):
-    dialler = Recorder()
+    dialler = RecordingDialler()
     assert (get(url, dialler=dialler).reason, dialler.dialled) == ("scheme", [])
 
 

@@ -5,7 +5,7 @@ from email.utils import formatdate
 import pytest
 
 from webarc_dagster.net.pacing import MAX_PAUSE_SECONDS
-from webarc_dagster_tests.net.requests import gaps, get, in_turn, reason, reasons, redirect
+from webarc_dagster_tests.net.requests import gaps, get, in_sequence, reason, reasons, redirect
 from webarc_dagster_tests.support.loopback import Page
 
 HOST = "127.0.0.1"
@@ -17,7 +17,7 @@ def busy(retry_after, status=429):
 
 def test_the_delay_counts_robots_redirects_retries_and_every_port(site, make_site):
     other = make_site()
-    site.serve("/", redirect(other.serve("/", in_turn(Page(status=500), "fine"))))
+    site.serve("/", redirect(other.serve("/", in_sequence(Page(status=500), "fine"))))
     assert reason(get(site.url("/"), delay=0.1, retries=1, max_wait=0)) == "ok"
     assert len(gaps(site, other)) == 4
     assert min(gaps(site, other)) >= 0.1
@@ -30,7 +30,7 @@ def test_the_delay_runs_from_the_end_of_a_response(site):
 
 
 @pytest.mark.parametrize(("delay", "crawl_delay"), [(0, 0.2), (0.2, 0.01)])
-def test_crawl_delay_only_raises_the_delay_and_binds_the_first_page(site, delay, crawl_delay):
+def test_crawl_delay_only_raises_the_delay_and_applies_to_the_first_page(site, delay, crawl_delay):
     site.serve("/robots.txt", f"User-agent: *\nCrawl-delay: {crawl_delay}")
     get(site.url("/"), delay=delay)
     assert gaps(site)[0] >= 0.2
@@ -46,11 +46,11 @@ def test_tasks_redirected_to_one_host_take_turns_and_waiting_is_not_timed(site):
 
 
 def test_hosts_whose_robots_redirect_to_each_other_do_not_deadlock(site):
-    def crosswise(handler):
+    def redirect_to_other(handler):
         other = "b" if handler.headers["Host"].startswith("a") else "a"
         return redirect(f"http://{other}.test:{site.port}/rules")
 
-    site.pages.update({"/robots.txt": crosswise, "/rules": "", "/": "hello"})
+    site.pages.update({"/robots.txt": redirect_to_other, "/rules": "", "/": "hello"})
     urls = [f"http://{name}.test:{site.port}/" for name in "ab"]
     assert reasons(urls, together=True) == ["ok", "ok"]
 
@@ -81,7 +81,7 @@ def test_a_long_retry_after_defers_every_target_of_the_host(site, path, as_date)
 
 def test_a_pause_outlives_its_run_on_the_machine_and_in_the_record(site, make_site, move_clock):
     other_port, pauses = make_site(), {}
-    get(site.serve("/", in_turn(busy(3600), "fine")), pauses=pauses)
+    get(site.serve("/", in_sequence(busy(3600), "fine")), pauses=pauses)
     assert get(site.url("/")).reason == "deferred"
     assert get(other_port.url("/")).reason == "not_found"
     assert get(other_port.url("/"), pauses=pauses).reason == "deferred"
@@ -100,7 +100,7 @@ def test_an_unreadable_retry_after_is_ignored(site, value):
     assert get(site.serve("/", busy(value))).reason == "http_error"
 
 
-def test_a_host_that_keeps_answering_429_is_left_alone(site):
+def test_a_host_that_keeps_sending_429_gets_no_more_requests(site):
     urls = [site.serve(f"/{n}", Page(status=429)) for n in range(30)]
     assert reasons(urls, retries=2, max_wait=0) == ["http_error"] * 3 + ["deferred"] * 27
     assert len(site.requests) == 8
@@ -122,9 +122,9 @@ def test_a_crawl_delay_above_max_wait_admits_one_target_each_time_it_has_passed(
 
     assert run() == ["robots", "deferred", "deferred"]
     for _ in range(2):
-        asked = len(site.requests)
+        requests_before = len(site.requests)
         assert run() == ["deferred"] * 3
-        assert len(site.requests) == asked
+        assert len(site.requests) == requests_before
         move_clock(7 * 86_400)
         assert run() == ["robots", "ok", "deferred"]
         assert min(gaps(site)[-2:]) >= 0.05
@@ -137,7 +137,7 @@ def test_a_long_crawl_delay_on_one_port_stops_no_other_project(site, make_site):
 
 
 def test_a_clock_set_back_stretches_no_wait(site, move_clock):
-    get(site.serve("/", in_turn(busy(3600), "fine")), delay=0.05)
+    get(site.serve("/", in_sequence(busy(3600), "fine")), delay=0.05)
     move_clock(-(10**8))
     assert get(site.url("/")).reason == "deferred"
     move_clock(3601)

@@ -9,7 +9,6 @@ from pathlib import Path
 import pytest
 
 from webarc_dagster.errors import ConfigError
-from webarc_dagster.net import throttle
 from webarc_dagster_tests.net.requests import gaps, get, make_client, reason, reasons
 from webarc_dagster_tests.support.loopback import Page
 
@@ -45,13 +44,15 @@ def start():
 
 
 @pytest.fixture
-def holder(site, start):
-    """A process in the middle of a request that gets no answer."""
-    asked, over = threading.Event(), threading.Event()
-    [child] = start(0.3, [site.serve("/hang", lambda _: asked.set() or (over.wait(30) and None))])
-    assert asked.wait(20)
+def lock_holder(site, start):
+    """A process in the middle of a request that gets no response."""
+    requested, finished = threading.Event(), threading.Event()
+    [child] = start(
+        0.3, [site.serve("/hang", lambda _: requested.set() or (finished.wait(30) and None))]
+    )
+    assert requested.wait(20)
     yield child
-    over.set()
+    finished.set()
 
 
 def test_two_processes_keep_the_delay_between_them_and_neither_starves(site, start):
@@ -62,16 +63,16 @@ def test_two_processes_keep_the_delay_between_them_and_neither_starves(site, sta
     assert len(list(groupby(path for path in site.paths if path != "/robots.txt"))) >= 8
 
 
-def test_a_killed_process_holds_nothing_but_its_gap_is_honoured(site, holder):
+def test_a_killed_process_holds_no_lock_but_its_delay_still_applies(site, lock_holder):
     killed = time.monotonic()
-    holder.kill()
+    lock_holder.kill()
     assert reason(get(site.serve("/", "fine"), delay=0)) == "ok"
     assert site.requests[2].started - killed >= 0.29
 
 
-def test_a_process_that_never_lets_go_defers_the_others(site, holder, monkeypatch):
-    monkeypatch.setattr(throttle, "_PATIENCE_SECONDS", 0.1)
-    assert reasons([site.url("/a"), site.url("/b")], max_wait=0) == ["deferred"] * 2
+def test_a_process_that_never_releases_its_lock_defers_the_others(site, lock_holder):
+    urls = [site.url("/a"), site.url("/b")]
+    assert reasons(urls, max_wait=0, lock_grace_seconds=0.1) == ["deferred"] * 2
     assert site.paths == ["/robots.txt", "/hang"]
 
 
@@ -85,7 +86,7 @@ def test_a_damaged_state_file_is_no_obstacle(site):
     assert reason(get(site.url("/"))) == "ok"
 
 
-def test_spent_state_files_are_swept_and_pauses_are_not(site, move_clock):
+def test_expired_state_files_are_deleted_and_pauses_are_kept(site, move_clock):
     site.serve("/busy", Page(status=429, headers={"Retry-After": 86_400}))
     reasons([f"http://{name}.test:{site.port}/{name}" for name in ("a", "b", "busy")])
     assert len(state_files()) == 3

@@ -8,7 +8,7 @@ from webarc_dagster_tests.net.requests import (
     connected,
     get,
     get_all,
-    in_turn,
+    in_sequence,
     make_client,
     raw,
     reason,
@@ -34,13 +34,13 @@ DATE = "Mon, 01 Jan 2024 00:00:00 GMT"
         (202, {"x-amzn-waf-action": "challenge"}, "challenge"),
     ],
 )
-def test_a_final_answer_has_its_reason_and_is_not_retried(site, status, headers, expected):
-    miss = get(site.serve("/", Page("", status, headers)), retries=2)
-    assert (miss.reason, miss.status, site.paths.count("/")) == (expected, status, 1)
+def test_a_permanent_failure_has_its_reason_and_is_not_retried(site, status, headers, expected):
+    failure = get(site.serve("/", Page("", status, headers)), retries=2)
+    assert (failure.reason, failure.status, site.paths.count("/")) == (expected, status, 1)
 
 
-def test_a_passing_fault_is_retried_a_bounded_number_of_times(site):
-    flaky = site.serve("/flaky", in_turn(Page(status=502), "fine"))
+def test_a_transient_failure_is_retried_a_bounded_number_of_times(site):
+    flaky = site.serve("/flaky", in_sequence(Page(status=502), "fine"))
     broken = site.serve("/broken", Page(status=500))
     assert reasons([flaky, broken], retries=2, max_wait=0) == ["ok", "http_error"]
     assert site.paths.count("/broken") == 3
@@ -50,9 +50,9 @@ def test_redirects_are_recorded_and_capped(site):
     site.serve("/a", redirect("b#part", 301))
     site.serve("/b", redirect("/caf\xc3\xa9 c"))
     site.serve("/caf%C3%A9%20c", "here")
-    reply = get(site.url("/a#top"), max_redirects=2)
-    assert reply.redirects == (Redirect(site.url("/a"), 301), Redirect(site.url("/b"), 302))
-    assert reply.final_url == site.url("/caf%C3%A9%20c")
+    response = get(site.url("/a#top"), max_redirects=2)
+    assert response.redirects == (Redirect(site.url("/a"), 301), Redirect(site.url("/b"), 302))
+    assert response.final_url == site.url("/caf%C3%A9%20c")
     assert get(site.url("/a"), max_redirects=1).reason == "too_many_redirects"
 
 
@@ -60,22 +60,24 @@ def test_validators_go_only_to_the_url_they_were_recorded_at(site):
     site.serve("/old", redirect("/new?token=abc"))
     site.serve("/new?token=abc", Page(status=304))
     known = Validators('"v1"', DATE)
-    reply = get(site.url("/old"), validators=known, validators_for=site.url("/new?token=REDACTED"))
-    assert (reply.status, reply.size) == (304, 0)
+    response = get(
+        site.url("/old"), validators=known, validators_for=site.url("/new?token=REDACTED")
+    )
+    assert (response.status, response.size) == (304, 0)
     old, new = (request.headers for request in site.requests[1:])
     assert "If-None-Match" not in old
     assert (new["If-None-Match"], new["If-Modified-Since"]) == ('"v1"', DATE)
     assert get(site.url("/old"), validators=known).reason == "http_error"
 
 
-def test_a_reply_keeps_a_few_short_headers(site):
+def test_a_response_keeps_a_few_short_headers(site):
     headers = {"ETag": '"1"', "Set-Cookie": "a=b", "Content-Disposition": "x" * 5000}
     kept = get(site.serve("/", Page(headers=headers))).headers
     assert set(kept) == {"content-type", "etag", "date", "content-disposition"}
     assert len(kept["content-disposition"]) == 1024
 
 
-def test_the_user_agent_is_honest(site):
+def test_the_user_agent_names_webarc_and_the_contact(site):
     get(site.url("/"), contact="me@example.org")
     for request in site.requests:
         assert request.headers["User-Agent"].startswith("webarc/")
@@ -87,14 +89,14 @@ def test_a_connection_is_reused_until_its_host_is_released(site):
 
     async def run():
         async with connected(make_client()) as client:
-            replies = [await client.get(FetchRequest(url)), await client.get(FetchRequest(url))]
+            responses = [await client.get(FetchRequest(url)), await client.get(FetchRequest(url))]
             await client.release("127.0.0.1")
-            return [*replies, await client.get(FetchRequest(url))]
+            return [*responses, await client.get(FetchRequest(url))]
 
     ports = []
-    for reply in asyncio.run(run()):
-        with reply.body:
-            ports.append(reply.body.read())
+    for response in asyncio.run(run()):
+        with response.body:
+            ports.append(response.body.read())
     assert ports[0] == ports[1] != ports[2]
 
 
@@ -104,18 +106,18 @@ def test_releasing_a_host_spares_the_request_in_flight(site):
 
     async def run():
         async with connected(make_client()) as client:
-            visit = asyncio.create_task(client.get(FetchRequest(url)))
+            task = asyncio.create_task(client.get(FetchRequest(url)))
             while "/" not in site.paths:
                 await asyncio.sleep(0.01)
             await client.release("127.0.0.1")
             released.set()
-            return await visit
+            return await task
 
     with asyncio.run(run()).body as body:
         assert body.read() == b"whole"
 
 
-def test_a_kept_connection_that_the_server_dropped_costs_no_retry(site):
+def test_an_idle_connection_that_the_server_dropped_costs_no_retry(site):
     dropped = iter([raw(b"")])
     url = site.serve("/", lambda handler: next(dropped, lambda _: "fine")(handler))
     assert reason(get(url, retries=0)) == "ok"

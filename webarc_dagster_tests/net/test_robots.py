@@ -4,12 +4,12 @@ import pytest
 
 from webarc_dagster.model import FetchRequest
 from webarc_dagster.net.location import Origin
-from webarc_dagster.net.robots import ROBOTS_BYTES, Robots, parse_robots
+from webarc_dagster.net.robots import MAX_ROBOTS_BYTES, Robots, parse_robots
 from webarc_dagster.net.robots_cache import RobotsCache
 from webarc_dagster_tests.net.requests import (
     connected,
     get,
-    in_turn,
+    in_sequence,
     make_client,
     raw,
     reason,
@@ -34,12 +34,12 @@ FORBID = "User-agent: *\nDisallow: /private\n"
         "User-agent: webarc\nCrawl-delay: 0\nUser-agent: other\nDisallow: /private",
         "User-agent: webarc\nDisallow: /x\nUser-agent: webarc\nDisallow: /private",
         FORBID + "Allow: /private/index.html",
-        FORBID + "#" * ROBOTS_BYTES * 2,
-        "#" * (ROBOTS_BYTES - 100) + "\n" + FORBID,
+        FORBID + "#" * MAX_ROBOTS_BYTES * 2,
+        "#" * (MAX_ROBOTS_BYTES - 100) + "\n" + FORBID,
     ],
     ids=range(12),
 )
-def test_a_forbidden_page_is_never_asked_for(site, robots):
+def test_a_forbidden_page_is_never_requested(site, robots):
     site.serve("/robots.txt", Page(robots))
     paths = ["/private/", "/a/../private/", "/a/%2E%2e/private/", "/%70rivate/"]
     urls = [*map(site.url, paths), site.serve("/open", "hello")]
@@ -48,7 +48,7 @@ def test_a_forbidden_page_is_never_asked_for(site, robots):
 
 
 def test_a_line_cut_by_the_size_limit_allows_nothing():
-    start = b"User-agent: *\nDisallow: /\n".ljust(ROBOTS_BYTES - 9, b"#")
+    start = b"User-agent: *\nDisallow: /\n".ljust(MAX_ROBOTS_BYTES - 9, b"#")
     assert not parse_robots(start + b"\nAllow: /only-this", "webarc").allows("http://a.test/only")
 
 
@@ -58,7 +58,7 @@ def test_another_agents_crawl_delay_is_not_ours():
 
 
 @pytest.mark.parametrize("status", [401, 403, 404])
-def test_a_4xx_allows(site, status):
+def test_a_4xx_for_robots_txt_allows_everything(site, status):
     site.serve("/robots.txt", Page(FORBID, status))
     assert get(site.serve("/private", "hello")).robots == "no_robots_file"
 
@@ -73,7 +73,7 @@ def test_a_4xx_allows(site, status):
         redirect("/robots.txt"),
     ],
 )
-def test_no_usable_answer_forbids_for_now(site, page):
+def test_an_unreadable_robots_txt_forbids_everything_for_now(site, page):
     site.serve("/robots.txt", page)
     assert reasons([site.url("/a"), site.url("/b")]) == ["robots_unreachable"] * 2
     assert set(site.paths) == {"/robots.txt"}
@@ -88,7 +88,7 @@ def test_robots_is_followed_through_five_redirects_whatever_max_redirects_is(sit
     assert get(site.url("/private"), max_redirects=0).reason == "robots"
 
 
-def test_every_hop_asks_its_own_origins_robots(site, make_site):
+def test_every_hop_obeys_its_own_origins_robots(site, make_site):
     other = make_site()
     other.serve("/robots.txt", FORBID)
     assert get(site.serve("/", redirect(other.url("/private")))).reason == "robots"
@@ -101,7 +101,7 @@ def test_tasks_that_arrive_together_share_one_request_for_robots(site):
 
 
 def test_a_failure_is_kept_a_minute_and_rules_a_day(site, move_clock):
-    site.serve("/robots.txt", in_turn(Page(status=500), FORBID, ""))
+    site.serve("/robots.txt", in_sequence(Page(status=500), FORBID, ""))
 
     async def run():
         async with connected(make_client()) as client:
@@ -117,6 +117,6 @@ def test_a_failure_is_kept_a_minute_and_rules_a_day(site, move_clock):
 def test_the_cache_forgets_the_least_used_origin_when_full():
     cache, origins = RobotsCache(), [Origin("http", f"{n}.test", 80) for n in range(20)]
     for origin in origins:
-        cache.put(origin, Robots(weight=ROBOTS_BYTES))
+        cache.put(origin, Robots(size=MAX_ROBOTS_BYTES))
         assert cache.get(origins[0])
     assert cache.get(origins[1]) is None

@@ -106,7 +106,9 @@ def test_tls_is_verified_and_ca_file_trusts_one_host(secure_site, ca_file):
     assert "ca_file" not in misnamed.detail
 
 
-def test_an_incomplete_chain_says_so_and_its_missing_link_mends_it(authority, make_site, tmp_path):
+def test_an_incomplete_chain_is_reported_and_the_missing_certificate_fixes_it(
+    authority, make_site, tmp_path
+):
     intermediate = authority.create_child_ca()
     leaf = intermediate.issue_cert("127.0.0.1")
     (tmp_path / "leaf").write_bytes(leaf.private_key_pem.bytes() + leaf.cert_chain_pems[0].bytes())
@@ -114,7 +116,7 @@ def test_an_incomplete_chain_says_so_and_its_missing_link_mends_it(authority, ma
     context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
     context.load_cert_chain(tmp_path / "leaf")
     url = make_site(tls=context).serve("/", "hello")
-    miss = get(url)
-    assert miss.reason == "tls"
-    assert "incomplete" in miss.detail and "ca_file" in miss.detail
+    failure = get(url)
+    assert failure.reason == "tls"
+    assert "incomplete" in failure.detail and "ca_file" in failure.detail
     assert reason(get(url, hosts={"127.0.0.1": {"ca_file": tmp_path / "link"}})) == "ok"
