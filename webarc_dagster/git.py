@@ -13,7 +13,7 @@ from webarc_dagster.printable import one_line
 from webarc_dagster.urls import redact
 
 # A hook that runs webarc has these set for its own repository.
-_INHERITED = re.compile(
+_REPOSITORY_VARIABLES = re.compile(
     r"GIT_(DIR|WORK_TREE|INDEX_FILE|PREFIX|COMMON_DIR|OBJECT_DIRECTORY|LITERAL_PATHSPECS)"
 )
 _ARCHIVE_OPTIONS = (
@@ -24,7 +24,7 @@ _ARCHIVE_OPTIONS = (
     *("-c", "core.fsync=committed,reference"),
     *("-c", "core.longpaths=true"),
 )
-_LONGEST_WAIT = 3600
+_TIMEOUT_SECONDS = 3600
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,25 +33,27 @@ class Git:
     environment: Mapping[str, str] = field(default_factory=dict)
     options: Sequence[str] = _ARCHIVE_OPTIONS
 
-    def having(self, **environment: str) -> Self:
+    def with_environment(self, **environment: str) -> Self:
         return replace(self, environment={**self.environment, **environment})
 
-    def __call__(self, *arguments: str, given: Iterable[str] | str = "") -> str:
-        """`given` is the input: a text, or records for a command that takes `-z`."""
-        done = self._run(arguments, given)
-        if done.returncode:
-            said = re.sub(r"\w+://[^\s']+", lambda url: redact(url[0]), os.fsdecode(done.stderr))
+    def __call__(self, *arguments: str, stdin: Iterable[str] | str = "") -> str:
+        """`stdin` is the input: a text, or records for a command that takes `-z`."""
+        result = self._run(arguments, stdin)
+        if result.returncode:
+            stderr = re.sub(
+                r"\w+://[^\s']+", lambda url: redact(url[0]), os.fsdecode(result.stderr)
+            )
             verb = next(it for it in arguments if it != "-c" and "=" not in it)
-            raise ArchiveError(f"git {verb} failed in {self.folder}: {one_line(said.strip())}")
-        return os.fsdecode(done.stdout).removesuffix("\n")
+            raise ArchiveError(f"git {verb} failed in {self.folder}: {one_line(stderr.strip())}")
+        return os.fsdecode(result.stdout).removesuffix("\n")
 
     def records(self, *arguments: str) -> list[str]:
         return self(*arguments).split("\0")[:-1]
 
-    def maybe(self, *arguments: str) -> str | None:
-        """For a question that Git answers with a failure when there is no such thing."""
-        done = self._run(arguments, "")
-        return None if done.returncode else os.fsdecode(done.stdout).removesuffix("\n")
+    def try_run(self, *arguments: str) -> str | None:
+        """None if Git fails, which is how many of its queries say that there is no such thing."""
+        result = self._run(arguments, "")
+        return None if result.returncode else os.fsdecode(result.stdout).removesuffix("\n")
 
     def lines(self, *arguments: str) -> Generator[bytes, None, None]:
         """The output as it comes, and nothing if Git fails. Closing this ends the process."""
@@ -76,20 +78,24 @@ class Git:
         return ["git", "-C", str(self.folder), *self.options, *arguments]
 
     def _variables(self) -> dict[str, str]:
-        inherited = {name: it for name, it in os.environ.items() if not _INHERITED.fullmatch(name)}
+        inherited = {
+            name: value
+            for name, value in os.environ.items()
+            if not _REPOSITORY_VARIABLES.fullmatch(name)
+        }
         return {**inherited, "GIT_TERMINAL_PROMPT": "0", **self.environment}
 
     def _run(
-        self, arguments: Iterable[str], given: Iterable[str] | str
+        self, arguments: Iterable[str], stdin: Iterable[str] | str
     ) -> subprocess.CompletedProcess[bytes]:
-        text = given if isinstance(given, str) else "".join(f"{record}\0" for record in given)
+        text = stdin if isinstance(stdin, str) else "".join(f"{record}\0" for record in stdin)
         try:
             return subprocess.run(
                 self._command(arguments),
                 input=os.fsencode(text),
                 capture_output=True,
                 env=self._variables(),
-                timeout=_LONGEST_WAIT,
+                timeout=_TIMEOUT_SECONDS,
             )
         except FileNotFoundError:
             raise ConfigError('[archive] backend = "git" needs the program git') from None

@@ -23,27 +23,27 @@ from webarc_dagster.tuning import DEFAULT_TUNING, Tuning
 
 
 class Archive:
-    """Opening one writes nothing, but for the working state of a fresh clone."""
+    """Opening one writes nothing, except the working state of a fresh clone."""
 
     def __init__(self, store: Store, tuning: Tuning = DEFAULT_TUNING) -> None:
         self.store = store
         self.state = WorkingState(store)
         self._cache = PrefetchCache(store)
         self.views = Views(store, self.state, self._cache)
-        self._ready = False
+        self._is_prepared = False
         self._defers_finalize = False
         self._reconciler = Reconciler(store, self.state, tuning.intent_lease_seconds)
         if has_format_file(store):
             if self._reconciler.load() and store.is_cloned:
-                self._keep_rebuilt_state()
+                self._save_rebuilt_state()
         elif revision(store) and not has_format_file(store):
             raise ConfigError(
                 f"the archive in {store.location} has lost its {FORMAT_FILE}; "
                 "run `webarc recover --apply`"
             )
 
-    def _keep_rebuilt_state(self) -> None:
-        with suppress(ArchiveError, ConfigError):  # A read-only clone is still to be read.
+    def _save_rebuilt_state(self) -> None:
+        with suppress(ArchiveError, ConfigError):  # A read-only clone must still be readable.
             self.store.prepare()
             with self.store.lock():
                 self.state.save()
@@ -56,7 +56,7 @@ class Archive:
         return head.current if head else None
 
     def checked_current(self, key: str) -> Version | None:
-        """Inside `writing`. By the sidecars themselves, where a look at them costs nothing."""
+        """Inside `writing`. Checked against the sidecars, unless the store is remote."""
         head = self.head(key) if self.store.is_remote else self._reconciler.reread_heads([key])[key]
         return head.current if head else None
 
@@ -64,7 +64,7 @@ class Archive:
         return self.state.visits.get(key)
 
     def visited_keys(self, source: str | None = None) -> list[str]:
-        """Of targets; listing pages are left out."""
+        """The keys of visited targets; listing pages are left out."""
         keys = self.state.visits.keys(f"{source}:" if source else "")
         return [key for key in keys if f":{LISTING_PAGES}" not in key]
 
@@ -81,24 +81,26 @@ class Archive:
     def version_pairs(self, key: str) -> Iterator[tuple[int, Version, Version]]:
         """Each version but the first, newest first: its number, the one before it, and itself."""
         paths = self.version_paths(key)
-        for back, (new, old) in enumerate(pairwise(map(self.version_at, reversed(paths)))):
-            yield len(paths) - back, old, new
+        for offset, (new, old) in enumerate(pairwise(map(self.version_at, reversed(paths)))):
+            yield len(paths) - offset, old, new
 
     def quarantined(self, key: str) -> Version | None:
-        """The newest bad capture, unless the target has been well since."""
-        held = self.versions(key, QUARANTINE)
-        return held[-1] if held and self._awaits(key, held[-1].fetched_at) else None
+        """The newest bad capture, unless the target has been healthy since."""
+        versions = self.versions(key, QUARANTINE)
+        return (
+            versions[-1] if versions and self._is_unresolved(key, versions[-1].fetched_at) else None
+        )
 
-    def _awaits(self, key: str, captured_at: str) -> bool:
+    def _is_unresolved(self, key: str, captured_at: str) -> bool:
         visit, current = self.visit(key), self.current(key)
-        is_overtaken = current and current.fetched_at >= captured_at
-        return bool(visit and not visit.outcome.healthy and not is_overtaken)
+        is_superseded = current and current.fetched_at >= captured_at
+        return bool(visit and not visit.outcome.healthy and not is_superseded)
 
     def body(self, version: Version) -> bytes:
         return self._cache.get(version.sha256) or captures.body(self.store, version)
 
     def prefetch(self, versions: Iterable[Version]) -> None:
-        """Spare each coming `body` its round trip, until the run is sealed."""
+        """Cache these bodies until `finalize`, which saves `body` a round trip for each."""
         self._cache.fetch({version.path: version.sha256 for version in versions})
 
     def restore(self, version: Version, body: Content) -> None:
@@ -110,47 +112,47 @@ class Archive:
 
     def prepare(self) -> None:
         """Make ready to write, starting the archive if it is new."""
-        if self._ready:
+        if self._is_prepared:
             return
         self.store.prepare()
-        # What was pieced together without the lock may have raced with a live writer.
+        # State that was rebuilt without the lock may have raced with a live writer.
         self.state.drop_unsaved()
-        self._ready = True
+        self._is_prepared = True
         with self.store.lock():
             if not has_format_file(self.store):
                 write_format_file(self.store)
-            self._reconciler.repair(thorough=True)
+            self._reconciler.repair(full=True)
 
     @contextmanager
     def writing(self) -> Iterator[None]:
-        """Hold the lock with everyone's work in sight, and save the working state on leaving."""
+        """Hold the lock, load other writers' changes, and save the working state on leaving."""
         self.prepare()
         with self.store.lock():
-            self._reconciler.repair(thorough=False)
+            self._reconciler.repair(full=False)
             yield
             self.state.save()
 
     def commit(self, results: Sequence[VisitResult]) -> list[JournalEntry]:
-        """Record visits, inside `writing`. Returns what the journal gained."""
-        results, intent = self._claimed(self._without_repeats(results))
-        kept = [result.capture for result in results if result.capture]
-        news = [entry for result in results if (entry := self._news(result))]
-        self.store.write({version.path: body for version, body in kept}, read_only=True)
+        """Record visits, inside `writing`. Returns the new journal entries."""
+        results, intent = self._claim(self._without_repeats(results))
+        new_captures = [result.capture for result in results if result.capture]
+        entries = [entry for result in results if (entry := self._journal_entry(result))]
+        self.store.write({version.path: body for version, body in new_captures}, read_only=True)
         if intent and self._reconciler.intents.needs_renewal(intent):
-            self._reconciler.intents.write(intent, _intended(results))  # It may have been cleared.
-        captures.write_sidecars(self.store, (version for version, _ in kept))
-        self._reconciler.append(news)
-        for version, _ in kept:
-            self._note_capture(version)
+            self._reconciler.intents.write(intent, _pending_captures(results))  # It may be deleted.
+        captures.write_sidecars(self.store, (version for version, _ in new_captures))
+        self._reconciler.append(entries)
+        for version, _ in new_captures:
+            self._record_capture(version)
         for result in results:
             self.state.visits.put(result.visit.key, result.visit)
         self.state.save()
-        quarantine.prune(self.store, [it for it, _ in kept if not it.outcome.healthy])
+        quarantine.prune(self.store, [it for it, _ in new_captures if not it.outcome.healthy])
         self.store.delete([intent] if intent else ())
-        return news
+        return entries
 
     def _without_repeats(self, results: Sequence[VisitResult]) -> list[VisitResult]:
-        """Drops each bad capture that is the very one waiting in quarantine."""
+        """Drops each bad capture that is identical to the one waiting in quarantine."""
         bad = [it.capture[0] for it in results if it.capture and not it.visit.outcome.healthy]
         newest = quarantine.newest(self.store, self.state, [version.key for version in bad])
         repeats = {
@@ -158,30 +160,32 @@ class Archive:
             for version in bad
             if (last := newest.get(version.key))
             and (last.sha256, last.url) == (version.sha256, version.url)
-            and self._awaits(version.key, last.fetched_at)
+            and self._is_unresolved(version.key, last.fetched_at)
         }
         return [VisitResult(it.visit) if it.visit.key in repeats else it for it in results]
 
-    def _claimed(self, results: list[VisitResult]) -> tuple[list[VisitResult], str | None]:
-        """The findings as they stand once their keys are this writer's, and its intent."""
-        if not (intended := _intended(results)):
+    def _claim(self, results: list[VisitResult]) -> tuple[list[VisitResult], str | None]:
+        """Claim the keys. Returns the results, with conflicts resolved, and the intent's path."""
+        if not (pending := _pending_captures(results)):
             return results, None
-        judged_by = {it.visit.key: self.current(it.visit.key) for it in intended}
-        intent = self._reconciler.claim(intended)
+        compared_with = {it.visit.key: self.current(it.visit.key) for it in pending}
+        intent = self._reconciler.claim(pending)
 
-        def checked(result: VisitResult) -> VisitResult:
+        def resolve(result: VisitResult) -> VisitResult:
             current = self.current(result.visit.key)
             if not (current and result.capture and result.visit.outcome.healthy):
                 return result
-            is_next = current == judged_by[current.key] and current.path < result.capture[0].path
+            is_next = (
+                current == compared_with[current.key] and current.path < result.capture[0].path
+            )
             return result if is_next else resolve_conflict(self.store, result, current)
 
-        results = list(map(checked, results))
-        if _intended(results) != intended:
-            self._reconciler.intents.write(intent, _intended(results))
+        results = list(map(resolve, results))
+        if _pending_captures(results) != pending:
+            self._reconciler.intents.write(intent, _pending_captures(results))
         return results, intent
 
-    def _note_capture(self, version: Version) -> None:
+    def _record_capture(self, version: Version) -> None:
         head = self.head(version.key)
         if not version.outcome.healthy:
             self.state.quarantined.put(version.key, quarantine.summary(version))
@@ -193,9 +197,9 @@ class Archive:
     def finalize(self) -> None:
         """End a run or a command that wrote. Outside `writing`. Git commits and pushes here."""
         self._cache.clear()
-        if self._ready and not self._defers_finalize and self.store.finalize():
+        if self._is_prepared and not self._defers_finalize and self.store.finalize():
             with self.store.lock():
-                self._reconciler.repair(thorough=True)
+                self._reconciler.repair(full=True)
 
     @contextmanager
     def as_one_run(self) -> Iterator[None]:
@@ -217,18 +221,18 @@ class Archive:
             if memo.removes_files:
                 self.state.quarantined.put(memo.key, None)
 
-    def _news(self, result: VisitResult) -> JournalEntry | None:
+    def _journal_entry(self, result: VisitResult) -> JournalEntry | None:
         visit, before = result.visit, self.visit(result.visit.key)
         version = result.capture[0] if result.capture and visit.outcome.healthy else None
-        if version or not before or _standing(before) != _standing(visit):
+        if version or not before or _journalled_fields(before) != _journalled_fields(visit):
             return entry_for(visit, version)
         return None
 
 
-def _intended(results: Iterable[VisitResult]) -> list[PendingCapture]:
+def _pending_captures(results: Iterable[VisitResult]) -> list[PendingCapture]:
     return [PendingCapture(it.visit, it.capture[0]) for it in results if it.capture]
 
 
-def _standing(visit: Visit) -> tuple[str | None, ...]:
-    """What the journal follows: good visits are all alike to it."""
+def _journalled_fields(visit: Visit) -> tuple[str | None, ...]:
+    """A change in any of these gets a journal entry. Healthy outcomes all count as the same."""
     return visit.reason, visit.url, visit.moved_to

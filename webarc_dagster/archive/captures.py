@@ -1,4 +1,4 @@
-"""Stored captures, the truth: a read-only body, and a sidecar whose arrival is the commit."""
+"""Stored captures: a read-only body, and a sidecar. Writing the sidecar commits the capture."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from hashlib import sha256
@@ -36,12 +36,12 @@ def committed_among(listing: Iterable[str]) -> list[str]:
 
 
 def sidecar(store: Store, path: str) -> Version:
-    return parse_sidecar(path, _present(store, path + SIDECAR, store.read(path + SIDECAR)))
+    return parse_sidecar(path, _require_present(store, path + SIDECAR, store.read(path + SIDECAR)))
 
 
 def sidecars(store: Store, paths: Sequence[str]) -> Iterator[Version]:
     for path, data in zip(paths, store.read_many(it + SIDECAR for it in paths), strict=True):
-        yield parse_sidecar(path, _present(store, path + SIDECAR, data))
+        yield parse_sidecar(path, _require_present(store, path + SIDECAR, data))
 
 
 def parse_sidecar(path: str, data: bytes) -> Version:
@@ -52,13 +52,13 @@ def parse_sidecar(path: str, data: bytes) -> Version:
 
 
 def body(store: Store, version: Version) -> bytes:
-    data = _present(store, version.path, store.read(version.path))
+    data = _require_present(store, version.path, store.read(version.path))
     if sha256(data).hexdigest() != version.sha256:
         raise ArchiveError(f"{version.path} is damaged: its SHA-256 is not the recorded one")
     return data
 
 
-def _present(store: Store, path: str, data: bytes | None) -> bytes:
+def _require_present(store: Store, path: str, data: bytes | None) -> bytes:
     if data is None:
         raise ArchiveError(f"{path} is missing from the archive in {store.location}")
     return data

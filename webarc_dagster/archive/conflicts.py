@@ -1,4 +1,4 @@
-"""A capture is judged against the current version. This is for when another writer moved that."""
+"""Handles a capture that was compared with a version which another writer has since superseded."""
 
 from dataclasses import replace
 
@@ -10,7 +10,7 @@ from webarc_dagster.model import Outcome
 
 
 def resolve_conflict(store: Store, result: VisitResult, current: Version) -> VisitResult:
-    """Without its capture, if the version just before or after its place says the same."""
+    """Drops the capture if the version just before or after it has the same content."""
     assert result.capture
     (version, body), visit = result.capture, result.visit
     neighbours = [current]
@@ -19,9 +19,9 @@ def resolve_conflict(store: Store, result: VisitResult, current: Version) -> Vis
         before = [path for path in paths if path <= version.path]
         nearest = [*before[-1:], *paths[len(before) :][:1]]
         neighbours = list(captures.sidecars(store, nearest))
-    twin = next((it for it in neighbours if _says_the_same(it, version)), None)
-    if twin and version.outcome is not Outcome.UNCHANGED:
-        confirmed = visit.confirmed and replace(visit.confirmed, version=twin.path)
+    duplicate = next((it for it in neighbours if _has_same_content(it, version)), None)
+    if duplicate and version.outcome is not Outcome.UNCHANGED:
+        confirmed = visit.confirmed and replace(visit.confirmed, version=duplicate.path)
         return VisitResult(replace(visit, outcome=Outcome.UNCHANGED, confirmed=confirmed))
     if version.outcome is Outcome.NEW and neighbours[0].path < version.path:
         changed = replace(version, outcome=Outcome.CHANGED)
@@ -29,7 +29,7 @@ def resolve_conflict(store: Store, result: VisitResult, current: Version) -> Vis
     return result
 
 
-def _says_the_same(one: Version, other: Version) -> bool:
+def _has_same_content(one: Version, other: Version) -> bool:
     looks_alike = one.digests and one.digests.visible and one.digests == other.digests
     is_alike = bool(one.sha256 == other.sha256 or looks_alike)
     return is_alike and (one.fields, one.origin) == (other.fields, other.origin)

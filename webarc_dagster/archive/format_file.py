@@ -16,9 +16,9 @@ class _FormatFile:
 def has_format_file(store: Store) -> bool:
     """Refuses a newer format."""
     data = store.read(FORMAT_FILE)
-    if data is not None and (found := decode(_FormatFile, data, FORMAT_FILE).format) > FORMAT:
+    if data is not None and (number := decode(_FormatFile, data, FORMAT_FILE).format) > FORMAT:
         raise ConfigError(
-            f"the archive in {store.location} has format {found}, and this webarc "
+            f"the archive in {store.location} has format {number}, and this webarc "
             f"knows format {FORMAT}; upgrade webarc"
         )
     return data is not None

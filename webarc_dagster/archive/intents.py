@@ -1,7 +1,7 @@
 """What writers are about to store. An intent claims its keys, and lets others finish the work.
 
 Each writer stores its intent and then lists the others, so of two that want one key at least one
-sees the other. That needs no conditional write. A writer that is wrongly taken for dead can cause
+sees the other. That needs no conditional write. A writer that is wrongly presumed dead can cause
 a duplicate, but never a loss.
 """
 
@@ -25,7 +25,7 @@ class PendingCapture:
 
 class Intents:
     def __init__(self, store: Store, lease_seconds: float) -> None:
-        self._lease = lease_seconds
+        self._lease_seconds = lease_seconds
         self._store = store
         self._first_seen: dict[str, float] = {}
         self._keys: dict[str, frozenset[str]] = {}
@@ -33,8 +33,8 @@ class Intents:
     def new_path(self) -> str:
         return f"{FOLDER}/{segment_name(f'{self._store.writer}.jsonl')}"
 
-    def write(self, path: str, intended: Iterable[PendingCapture]) -> None:
-        self._store.write({path: b"".join(map(encode, intended))})
+    def write(self, path: str, pending: Iterable[PendingCapture]) -> None:
+        self._store.write({path: b"".join(map(encode, pending))})
 
     def among(self, listing: Iterable[str]) -> list[str]:
         paths = [it for it in listing if it.startswith(f"{FOLDER}/2") and it.endswith(".jsonl")]
@@ -49,23 +49,23 @@ class Intents:
         }
 
     def is_abandoned(self, path: str) -> bool:
-        """Under the lock, where no other writer of this machine is at work."""
+        """Call it under the lock, so that no other writer on this machine is active."""
         is_local = not self._store.is_remote or path.endswith(f".{self._store.writer}.jsonl")
-        # The second measure holds even if its writer's clock runs ahead.
+        # The time since it was first seen is right even if its writer's clock runs ahead.
         return (
             is_local
-            or _is_older(path, self._lease)
-            or time.monotonic() - self._first_seen[path] > self._lease
+            or _is_older(path, self._lease_seconds)
+            or time.monotonic() - self._first_seen[path] > self._lease_seconds
         )
 
     def needs_renewal(self, path: str) -> bool:
-        return _is_older(path, self._lease / 2)
+        return _is_older(path, self._lease_seconds / 2)
 
     def claiming(self, paths: Sequence[str], keys: set[str]) -> list[str]:
         """Those of the intents that name any of the keys."""
-        for path, intended in self.read([it for it in paths if it not in self._keys]).items():
-            # One that is gone by now may have left rows that the listing came too early for.
-            self._keys[path] = frozenset(it.visit.key for it in intended) or frozenset(keys)
+        for path, pending in self.read([it for it in paths if it not in self._keys]).items():
+            # One that is gone by now may have saved rows after the listing was made.
+            self._keys[path] = frozenset(it.visit.key for it in pending) or frozenset(keys)
         return [path for path in paths if not keys.isdisjoint(self._keys[path])]
 
 

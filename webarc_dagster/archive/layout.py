@@ -20,18 +20,20 @@ JOURNAL = "journal"
 TRUTH_AREAS = (VERSIONS, QUARANTINE, JOURNAL)
 VIEW_AREAS = ("raw", "derived")
 
-_PLAIN = re.compile(r"[a-z0-9](?:[a-z0-9._-]{0,62}[a-z0-9])?")
-_DEVICE = re.compile(r"(?:con|prn|aux|nul|com\d|lpt\d|com[¹²³]|lpt[¹²³])(?:\.|$)", re.IGNORECASE)
-_LONGEST_NAME = 100  # Bytes; leaves room under the usual 255 for a hash, extension and SIDECAR.
-_DEEPEST_VIEW = 6
+_PLAIN_NAME = re.compile(r"[a-z0-9](?:[a-z0-9._-]{0,62}[a-z0-9])?")
+_WINDOWS_DEVICE = re.compile(
+    r"(?:con|prn|aux|nul|com\d|lpt\d|com[¹²³]|lpt[¹²³])(?:\.|$)", re.IGNORECASE
+)
+_MAX_NAME_BYTES = 100  # Leaves room under the usual 255 for a hash, extension and SIDECAR.
+_MAX_VIEW_DEPTH = 6
 _HASH_DIGITS = 12
 
 
 def key_name(key: str) -> str:
     """A file name that no other key of the source has, even where case is ignored."""
-    natural = key.partition(":")[2]
-    is_plain = _PLAIN.fullmatch(natural) and not _DEVICE.match(natural)
-    return natural if is_plain else with_key_hash(_safe_name(natural), key)
+    natural_key = key.partition(":")[2]
+    is_plain = _PLAIN_NAME.fullmatch(natural_key) and not _WINDOWS_DEVICE.match(natural_key)
+    return natural_key if is_plain else with_key_hash(_safe_name(natural_key), key)
 
 
 def key_folder(area: str, key: str) -> str:
@@ -43,7 +45,7 @@ def capture_path(area: str, key: str, time: str, digest: str, extension: str) ->
 
 
 def hashed_name(time: str, digest: str, extension: str) -> str:
-    return f"{_compact(time)}-{digest[:_HASH_DIGITS]}.{extension}"
+    return f"{_compact_time(time)}-{digest[:_HASH_DIGITS]}.{extension}"
 
 
 def hash_in_name(path: str) -> str:
@@ -67,17 +69,17 @@ def time_in_name(path: str) -> str:
     return timestamp(datetime.fromisoformat(f"{name[:15]}.{name[15:21]}Z"))
 
 
-@lru_cache(maxsize=1024)  # Each stage asks.
-def view_stem(wish: str) -> str:
+@lru_cache(maxsize=1024)  # Every stage calls it for the same targets.
+def view_stem(preferred: str) -> str:
     """The nearest safe path to the one a target asks for, without extension."""
-    *folders, name = wish.split("/", _DEEPEST_VIEW)
+    *folders, name = preferred.split("/", _MAX_VIEW_DEPTH)
     # Files have a dot and folders have none, so the two never meet under one name.
     folders = [_safe_name(folder.replace(".", "-")) for folder in folders if folder]
     return "/".join([*folders, re.sub(r"(?i)\.(meta)$", r"-\1", _safe_name(name))])
 
 
 def owner_name(key: str, stem: str) -> str:
-    """The same for all stems of a source that some file system takes for one."""
+    """The same for all stems of a source that some file system treats as one name."""
     return f"{key.partition(':')[0]}/{stem.upper().casefold()}"
 
 
@@ -91,7 +93,7 @@ def segment_name(extension: str) -> str:
 
 
 def writing_order(paths: Iterable[str]) -> list[list[str]]:
-    """Groups to write in turn, so that no file ever names one that has yet to come."""
+    """Groups to write in turn, so that no file refers to one that is not written yet."""
     groups: list[list[str]] = [[], [], [], [], []]
     for path in paths:
         area = path.partition("/")[0]
@@ -102,11 +104,11 @@ def writing_order(paths: Iterable[str]) -> list[list[str]]:
     return groups
 
 
-def _compact(time: str) -> str:
+def _compact_time(time: str) -> str:
     return re.sub(r"[-:.]", "", time)
 
 
 def _safe_name(text: str) -> str:
     name = re.sub(r"[^\w.-]+", "-", unicodedata.normalize("NFKC", text))
-    name = name.encode()[:_LONGEST_NAME].decode(errors="ignore").strip(".-") or "_"
-    return f"_{name}" if _DEVICE.match(name) else name
+    name = name.encode()[:_MAX_NAME_BYTES].decode(errors="ignore").strip(".-") or "_"
+    return f"_{name}" if _WINDOWS_DEVICE.match(name) else name

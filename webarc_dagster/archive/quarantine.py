@@ -8,7 +8,7 @@ from webarc_dagster.archive.records import QuarantineSummary, Version
 from webarc_dagster.archive.stores.base import Store
 from webarc_dagster.archive.working_state import WorkingState
 
-_KEPT = 3
+_MAX_CAPTURES_PER_KEY = 3
 
 
 def summary(version: Version) -> QuarantineSummary:
@@ -16,31 +16,31 @@ def summary(version: Version) -> QuarantineSummary:
 
 
 def newest(store: Store, state: WorkingState, keys: Sequence[str]) -> dict[str, QuarantineSummary]:
-    """By the working state where a look would be a request: a wall is met again on every run."""
+    """From the working state if the store is remote, since a block page recurs on every run."""
     rows = {key: state.quarantined.get(key) for key in keys if store.is_remote}
     known = {key: row for key, row in rows.items() if row}
-    found = _held(store, [key for key in keys if key not in known])
-    return known | {key: summary(versions[-1]) for key, versions in found.items() if versions}
+    by_key = _list_captures(store, [key for key in keys if key not in known])
+    return known | {key: summary(versions[-1]) for key, versions in by_key.items() if versions}
 
 
-def _held(store: Store, keys: Sequence[str]) -> dict[str, list[Version]]:
-    """Oldest first. One that another writer has just pushed out is passed over."""
+def _list_captures(store: Store, keys: Sequence[str]) -> dict[str, list[Version]]:
+    """Oldest first. One that another writer has just pruned is skipped."""
     listings = store.paths_many(key_folder(QUARANTINE, key) for key in keys)
     paths = [path for listing in listings for path in captures.committed_among(listing)]
-    found: dict[str, list[Version]] = {key: [] for key in keys}
+    by_key: dict[str, list[Version]] = {key: [] for key in keys}
     for path, data in zip(paths, store.read_many(it + SIDECAR for it in paths), strict=True):
         if data is not None:
             version = captures.parse_sidecar(path, data)
-            found.setdefault(version.key, []).append(version)
-    return found
+            by_key.setdefault(version.key, []).append(version)
+    return by_key
 
 
-def prune(store: Store, arrived: Sequence[Version]) -> None:
+def prune(store: Store, added: Sequence[Version]) -> None:
     surplus = []
-    others = _held(store, [version.key for version in arrived])
-    for version in arrived:
-        older = [it for it in others[version.key] if it.path < version.path]
-        staying = [it for it in older if it.sha256 != version.sha256][1 - _KEPT :]
-        surplus += [it.path for it in older if it not in staying]
+    by_key = _list_captures(store, [version.key for version in added])
+    for version in added:
+        older = [it for it in by_key[version.key] if it.path < version.path]
+        kept = [it for it in older if it.sha256 != version.sha256][1 - _MAX_CAPTURES_PER_KEY :]
+        surplus += [it.path for it in older if it not in kept]
     store.delete(path + SIDECAR for path in surplus)
     store.delete(surplus)

@@ -1,4 +1,4 @@
-"""Working state from the truth, and back."""
+"""Derives the working state from sidecars and the journal, and journal entries from visits."""
 
 import json
 from collections.abc import Iterator, Mapping, Sequence
@@ -19,7 +19,7 @@ _TEXT_FACTS = ("version", "recipe", "title", "note", "fields")
 def read_head(
     store: Store, paths: Sequence[str], known: Head | None, cache: Mapping[str, Version]
 ) -> Head | None:
-    """Sum up a key's sidecars, reading only those that `known` and `at_hand` do not cover."""
+    """Summarise a key's sidecars, reading only those that `known` and `cache` do not cover."""
     if not paths:
         return None
 
@@ -49,16 +49,16 @@ def adopt_views(store: Store, state: WorkingState) -> None:
     """Find each key's views by their sidecars, so that a clone keeps the names it came with."""
     for path, data in _view_sidecars(store):
         with suppress(ValueError, KeyError, TypeError):
-            found = json.loads(data)
-            key, head = found["key"], state.heads.get(found["key"])
+            sidecar = json.loads(data)
+            key, head = sidecar["key"], state.heads.get(sidecar["key"])
             if head and path.startswith("raw/"):
-                stage, view = RAW, _raw_view(path, head.current, found["path"])
+                stage, view = RAW, _raw_view(path, head.current, sidecar["path"])
                 stem = path.split("/", 2)[2].rpartition(".")[0]
                 state.view_owners.put_recovered(owner_name(key, stem), key)
             elif head and path.startswith(VIEW_STAGES[TEXT].folder(key.partition(":")[0]) + "/"):
                 # With no basis it is found but not trusted, and the next run extracts it again.
-                facts = {name: found[name] for name in _TEXT_FACTS}
-                stage, view = TEXT, View(path, "", found["sha256"], 0, _hash(data), (), facts)
+                facts = {name: sidecar[name] for name in _TEXT_FACTS}
+                stage, view = TEXT, View(path, "", sidecar["sha256"], 0, _hash(data), (), facts)
             else:
                 continue
             if not state.views(stage).has(key):
@@ -97,8 +97,8 @@ def entry_for(visit: Visit, version: Version | None, sidecar: bytes | None = Non
 
 
 def visit_from(record: JournalEntry | Version) -> Visit:
-    known = (record.key, record.url, record.label, record.outcome)
+    common = (record.key, record.url, record.label, record.outcome)
     if isinstance(record, Version):
-        return Visit(*known, record.fetched_at, record.fetched_at, http_status=record.http_status)
-    trouble = (record.reason, record.detail, record.http_status, record.moved_to)
-    return Visit(*known, record.at, record.at, *trouble)
+        return Visit(*common, record.fetched_at, record.fetched_at, http_status=record.http_status)
+    details = (record.reason, record.detail, record.http_status, record.moved_to)
+    return Visit(*common, record.at, record.at, *details)

@@ -1,4 +1,4 @@
-"""Keeps the working state true to sidecars and journal, after a crash, a restore or a pull."""
+"""Keeps the working state in step with sidecars and journal, after a crash, restore or pull."""
 
 import time
 from collections.abc import Iterable, Iterator, Sequence
@@ -13,7 +13,7 @@ from webarc_dagster.archive.stores.base import Store
 from webarc_dagster.archive.working_state import WorkingState
 from webarc_dagster.clock import now
 
-_POLL = 0.1
+_POLL_SECONDS = 0.1
 
 
 class Reconciler:
@@ -25,46 +25,48 @@ class Reconciler:
     def load(self) -> bool:
         """For a reader: writes nothing. Returns whether the working state had to be rebuilt."""
         open_intents = self._refresh()
-        if was_lost := self._is_lost():
+        if needs_rebuild := self._needs_rebuild():
             self._rebuild()
         elif not self._store.is_remote:  # Nothing is pulled into a bucket.
             self._replay(self._recent_segments())
-        for intended in self.intents.read(open_intents).values():
-            self._take_in(intended)
-        return was_lost
+        for pending in self.intents.read(open_intents).values():
+            self._apply_intent(pending)
+        return needs_rebuild
 
-    def repair(self, *, thorough: bool) -> None:
-        """Under the lock."""
+    def repair(self, *, full: bool) -> None:
+        """Call it under the lock. `full` also replays the journal and saves the state."""
         open_intents = self._refresh()
-        if self._is_lost():
+        if self._needs_rebuild():
             self._rebuild()
-        elif thorough:
+        elif full:
             self._replay(journal.segments(self._store))
-        self._finish(list(filter(self.intents.is_abandoned, open_intents)))
-        if thorough:
+        self._finish_abandoned(list(filter(self.intents.is_abandoned, open_intents)))
+        if full:
             self._state.save()
 
-    def claim(self, intended: Sequence[PendingCapture]) -> str:
-        """Store an intent, and return its path once no other machine is at work on its keys."""
-        keys, rivals = {it.visit.key for it in intended}, list[str]()
+    def claim(self, pending: Sequence[PendingCapture]) -> str:
+        """Store an intent, and return its path once no other machine is writing its keys."""
+        keys, conflicting = {it.visit.key for it in pending}, list[str]()
         path = None
-        while not path or rivals:
-            if not path and not rivals:
-                self.intents.write(path := self.intents.new_path(), intended)
+        while not path or conflicting:
+            if not path and not conflicting:
+                self.intents.write(path := self.intents.new_path(), pending)
             if not self._store.is_remote:
                 break
-            time.sleep(_POLL if rivals else 0)
+            time.sleep(_POLL_SECONDS if conflicting else 0)
             others = [it for it in self._refresh() if it != path]
-            self._finish(abandoned := list(filter(self.intents.is_abandoned, others)))
-            rivals = self.intents.claiming([it for it in others if it not in abandoned], keys)
-            if path and rivals and min(rivals) < path:  # Of two that wait, the later gives way.
+            self._finish_abandoned(abandoned := list(filter(self.intents.is_abandoned, others)))
+            conflicting = self.intents.claiming([it for it in others if it not in abandoned], keys)
+            if (
+                path and conflicting and min(conflicting) < path
+            ):  # Of two that wait, the later gives way.
                 self._store.delete([path])
                 path = None
         assert path
         return path
 
     def append(self, records: Iterable[JournalEntry | Memo]) -> None:
-        self._note_segments(journal.append(self._store, records))
+        self._record_segments(journal.append(self._store, records))
 
     def reread_heads(self, keys: Iterable[str]) -> dict[str, Head | None]:
         keys = list(keys)
@@ -72,9 +74,9 @@ class Reconciler:
         paths = dict(zip(keys, map(captures.committed_among, listings), strict=True))
         known = {key: self._state.heads.get(key) for key in keys}
         newest = [
-            found[-1]
-            for key, found in paths.items()
-            if found and not ((head := known[key]) and head.current.path == found[-1])
+            key_paths[-1]
+            for key, key_paths in paths.items()
+            if key_paths and not ((head := known[key]) and head.current.path == key_paths[-1])
         ]
         cache = dict(zip(newest, captures.sidecars(self._store, newest), strict=True))
         heads = {key: read_head(self._store, paths[key], known[key], cache) for key in keys}
@@ -84,43 +86,45 @@ class Reconciler:
         return heads
 
     def _refresh(self) -> list[str]:
-        """Returns the open intents. They are listed first: one that is gone has left its rows."""
+        """Returns the open intents. They are listed first: one that is gone has saved its rows."""
         listing = self._store.paths("visits")
         self._state.refresh(listing)
         return self.intents.among(listing)
 
-    def _is_lost(self) -> bool:
+    def _needs_rebuild(self) -> bool:
         return self._state.flags.get("complete") is None
 
-    def _finish(self, abandoned: Sequence[str]) -> None:
-        """Do what is left of dead writers' commits. A body that arrived gets its sidecar."""
+    def _finish_abandoned(self, abandoned: Sequence[str]) -> None:
+        """Complete the commits of dead writers. A body that was stored gets its sidecar."""
         if not abandoned:
             return
-        intended = [it for some in self.intents.read(abandoned).values() for it in some]
-        folders = {_folder_of(it.version.path) for it in intended}
+        pending = [it for intent in self.intents.read(abandoned).values() for it in intent]
+        folders = {_folder_of(it.version.path) for it in pending}
         files = {path for paths in self._store.paths_many(folders) for path in paths}
-        arrived = [it for it in intended if it.version.path in files]
-        bare = (it.version for it in arrived if it.version.path + SIDECAR not in files)
-        captures.write_sidecars(self._store, bare)
-        self._take_in(intended)
-        owed = {it.version.path: it for it in arrived if it.visit.outcome.healthy}
+        stored = [it for it in pending if it.version.path in files]
+        without_sidecar = (it.version for it in stored if it.version.path + SIDECAR not in files)
+        captures.write_sidecars(self._store, without_sidecar)
+        self._apply_intent(pending)
+        unjournalled = {it.version.path: it for it in stored if it.visit.outcome.healthy}
         segments, since = journal.segments(self._store), _name_of(min(abandoned))[:14]
         self._replay(segments)
         for record in journal.read(self._store, (it for it in segments if _name_of(it) >= since)):
             if isinstance(record, JournalEntry) and record.version:
-                owed.pop(record.version, None)
+                unjournalled.pop(record.version, None)
         sidecars = zip(
-            owed.values(), self._store.read_many(it + SIDECAR for it in owed), strict=True
+            unjournalled.values(),
+            self._store.read_many(it + SIDECAR for it in unjournalled),
+            strict=True,
         )
         self.append(entry_for(it.visit, it.version, data) for it, data in sidecars)
         self._state.save()
         self._store.delete(abandoned)
 
-    def _take_in(self, intended: Sequence[PendingCapture]) -> None:
-        heads = self.reread_heads({it.visit.key for it in intended})
-        for it in intended:
-            if (head := heads[it.visit.key]) and head.current.path == it.version.path:
-                self._note_visit(it.visit)
+    def _apply_intent(self, pending: Sequence[PendingCapture]) -> None:
+        heads = self.reread_heads({capture.visit.key for capture in pending})
+        for capture in pending:
+            if (head := heads[capture.visit.key]) and head.current.path == capture.version.path:
+                self._record_visit(capture.visit)
 
     def _rebuild(self) -> None:
         self._replay(journal.segments(self._store), with_heads=False)
@@ -130,7 +134,7 @@ class Reconciler:
         for paths, version in zip(folders, newest, strict=True):
             head = read_head(self._store, paths, None, {version.path: version})
             self._state.heads.put_recovered(version.key, head)
-            self._note_visit(visit_from(version))
+            self._record_visit(visit_from(version))
         adopt_views(self._store, self._state)
         self._state.flags.put_recovered("complete", True)
 
@@ -141,35 +145,35 @@ class Reconciler:
         return [path for it in _months_around(month) for path in journal.segments(self._store, it)]
 
     def _replay(self, segments: Sequence[str], *, with_heads: bool = True) -> None:
-        """Take in those of the segments that the working state has not seen."""
+        """Apply the segments that the working state has not seen."""
         unseen = [path for path in segments if not self._state.journal_segments.has(path)]
-        moved, visits = set(), dict[str, JournalEntry]()
+        changed_keys, visits = set(), dict[str, JournalEntry]()
         for record in journal.read(self._store, unseen):
             if isinstance(record, Memo):
-                self._note_memo(record)
+                self._record_memo(record)
             elif record.at >= visits.get(record.key, record).at:
                 visits[record.key] = record
             if record.version if isinstance(record, JournalEntry) else record.removes_files:
-                moved.add(record.key)
+                changed_keys.add(record.key)
         for entry in visits.values():
-            self._note_visit(visit_from(entry))
-        self.reread_heads(moved if with_heads else ())
-        self._note_segments(unseen)
+            self._record_visit(visit_from(entry))
+        self.reread_heads(changed_keys if with_heads else ())
+        self._record_segments(unseen)
 
-    def _note_segments(self, paths: Sequence[str]) -> None:
+    def _record_segments(self, paths: Sequence[str]) -> None:
         for path in paths:
             self._state.journal_segments.put_recovered(path, 1)
         month = max((path.split("/")[1] for path in paths), default="")
         if (self._state.months.get("month") or "") < month <= now():
             self._state.months.put_recovered("month", month)
 
-    def _note_visit(self, visit: Visit) -> None:
+    def _record_visit(self, visit: Visit) -> None:
         last = self._state.visits.get(visit.key)
-        # Of one visit, the intent knows more than the journal: its run, and its validators.
+        # For the same visit, the intent has more than the journal: its run and its validators.
         if not last or (last.checked_at, bool(last.run)) < (visit.checked_at, bool(visit.run)):
             self._state.visits.put_recovered(visit.key, visit)
 
-    def _note_memo(self, memo: Memo) -> None:
+    def _record_memo(self, memo: Memo) -> None:
         last = self._state.memos(memo.type).get(memo.name)
         if not last or last.at < memo.at:
             self._state.memos(memo.type).put_recovered(memo.name, memo)

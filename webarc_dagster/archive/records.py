@@ -13,16 +13,16 @@ from webarc_dagster.model import Outcome, Redirect, Validators
 
 Record = TypeVar("Record")
 
-PURGE, WRITE_OFF = REMOVALS = "purge", "write_off"  # Memos that name versions which are no more.
+PURGE, WRITE_OFF = REMOVALS = "purge", "write_off"  # Memos that name removed versions.
 
 
 @dataclass(frozen=True, slots=True)
 class Digests:
-    """Hashes of what a capture says. Two are comparable only if their recipes are the same."""
+    """Hashes of a capture's content. Two are comparable only if their recipes are the same."""
 
     recipe: str
     text: str
-    gist: str
+    gist: str  # `Examination.content_hash`, under its stored name.
     visible: str | None
 
 
@@ -67,14 +67,14 @@ class Head:
 
 @dataclass(frozen=True, slots=True)
 class Confirmation:
-    """The last answer that matched a version: its validators hold for that version and URL only."""
+    """The last response that matched a version. Its validators are for that version and URL."""
 
     version: str
     url: str
     final_url: str
     validators: Validators
-    recipe: str | None = None  # By which the answer was judged.
-    gzip_sha256: str | None = None  # Of the version's very bytes, as the site compresses them.
+    recipe: str | None = None  # The one with which the response was compared.
+    gzip_sha256: str | None = None  # Of the version's exact bytes, as the site compresses them.
 
 
 @dataclass(frozen=True, slots=True)
@@ -86,7 +86,7 @@ class Visit:
     label: str
     outcome: Outcome
     checked_at: str
-    since: str  # When it turned good, or came to this bad outcome.
+    since: str  # When it became healthy, or first had this bad outcome.
     reason: str | None = None
     detail: str | None = None
     http_status: int | None = None
@@ -98,7 +98,7 @@ class Visit:
 
 @dataclass(frozen=True, slots=True)
 class VisitResult:
-    """One visit, with its capture if that is to be kept: as a version if good, else apart."""
+    """One visit, with its capture if that is to be kept: as a version, or in quarantine."""
 
     visit: Visit
     capture: tuple[Version, Content] | None = None
@@ -106,7 +106,7 @@ class VisitResult:
 
 @dataclass(frozen=True, slots=True)
 class JournalEntry:
-    """A line of the journal: a new version, or a target's turn to another outcome."""
+    """A line of the journal: a new version, or a change in a target's outcome."""
 
     type: str = field(default="outcome", kw_only=True)
     key: str
@@ -124,7 +124,7 @@ class JournalEntry:
 
 @dataclass(frozen=True, slots=True)
 class Memo:
-    """A line of the journal that is no outcome. The newest of each type and name holds."""
+    """A line of the journal that is not an outcome. The newest of each type and name wins."""
 
     type: str
     key: str
@@ -156,11 +156,11 @@ class View:
 
 @dataclass(frozen=True, slots=True)
 class Discovery:
-    """How an adapter's source last listed itself."""
+    """The result of the last listing of an adapter's source."""
 
     at: str
     settings: str  # A hash of the adapter's name and options.
-    sound_settings: str | None  # The same, when the listing was last whole.
+    sound_settings: str | None  # The same, when a listing last had no problems.
     problems: tuple[str, ...]
     failures: int  # Discoveries in a row that had problems.
     sha256: str

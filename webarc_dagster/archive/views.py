@@ -1,4 +1,4 @@
-"""Views: the readable copies under `raw/` and `derived/`, and whether each is still right."""
+"""Views: the readable copies under `raw/` and `derived/`, and whether each is up to date."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -38,7 +38,7 @@ class Views:
         return view if view and view.shows(version) else None
 
     def path_for(self, stage: str, target: Target, version: Version) -> str:
-        """The target's place. The first key to want a name keeps it; others get a suffix."""
+        """The first key to want a name keeps it; others get a suffix."""
         stem = view_stem(target.path or target.key.partition(":")[2])
         name = owner_name(target.key, stem)
         owner = self._state.view_owners.get(name)
@@ -55,7 +55,7 @@ class Views:
             return None
         fingerprints = self._fingerprints(view)
         if fingerprints != view.fingerprints:
-            # Copied or touched files are still right if their bytes are.
+            # Copied or touched files are still valid if their bytes are.
             if any(self._read(*file) is None for file in _files(view).items()):
                 return None
             self._state.views(stage).put(key, replace(view, fingerprints=fingerprints))
@@ -74,32 +74,36 @@ class Views:
         return self._cache.get(view.sha256) or self._read(view.path, view.sha256)
 
     def prefetch(self, views: Iterable[View]) -> None:
-        """Spare each coming `read` its round trip. Needless for what this run has published."""
+        """Cache these views, to save `read` a round trip. What this run published is cached."""
         self._cache.fetch({view.path: view.sha256 for view in views})
 
-    def publish(self, stage: str, drafts: Sequence[PendingView]) -> None:
+    def publish(self, stage: str, pending_views: Sequence[PendingView]) -> None:
         """Write views, inside `Archive.writing`, and remove any they replace under another name."""
         self._store.delete(
             path
-            for draft in drafts
-            if (old := self.get(stage, draft.key)) and self._is_left_behind(old, draft.view)
+            for pending in pending_views
+            if (old := self.get(stage, pending.key)) and self._should_delete(old, pending.view)
             for path in _files(old)
         )
-        files = {draft.view.path: draft.content for draft in drafts}
-        files |= {draft.view.path + SIDECAR: draft.sidecar for draft in drafts if draft.sidecar}
+        files = {pending.view.path: pending.content for pending in pending_views}
+        files |= {
+            pending.view.path + SIDECAR: pending.sidecar
+            for pending in pending_views
+            if pending.sidecar
+        }
         self._store.write(files)
-        for draft in drafts:
-            if stage != RAW and isinstance(draft.content, bytes):
-                self._cache.keep(draft.content)
-            view = replace(draft.view, sidecar_sha256=_hash(draft.sidecar))
+        for pending in pending_views:
+            if stage != RAW and isinstance(pending.content, bytes):
+                self._cache.put(pending.content)
+            view = replace(pending.view, sidecar_sha256=_hash(pending.sidecar))
             self._state.views(stage).put(
-                draft.key, replace(view, fingerprints=self._fingerprints(view))
+                pending.key, replace(view, fingerprints=self._fingerprints(view))
             )
 
-    def _is_left_behind(self, old: View, new: View) -> bool:
+    def _should_delete(self, old: View, new: View) -> bool:
         """Two writers can take one name at once. The loser must not remove the winner's file."""
-        has_lost = "~" in new.path and "~" not in old.path
-        return old.path != new.path and (not has_lost or bool(self._read(old.path, old.sha256)))
+        lost_name = "~" in new.path and "~" not in old.path
+        return old.path != new.path and (not lost_name or bool(self._read(old.path, old.sha256)))
 
     def _read(self, path: str, expected: str) -> bytes | None:
         data = self._store.read(path)

@@ -29,10 +29,10 @@ from webarc_dagster.archive.state_rows import STAMP_WIDTH, Rows
 from webarc_dagster.archive.stores.base import Store
 
 _FOLDER = "visits/state"
-_MOST_SEGMENTS = 16
-_IN_MEMORY = 1_000_000
+_MAX_SEGMENTS = 16
+_MAX_IN_MEMORY_BYTES = 1_000_000
 
-Name = tuple[bytes, bytes]  # A table and a key.
+RowName = tuple[bytes, bytes]  # A table and a key.
 
 
 def revision(store: Store) -> list[str]:
@@ -57,12 +57,12 @@ class Table(Generic[Record]):
 
     def get(self, key: str) -> Record | None:
         row = self._rows.all.get(self._name, key.encode())
-        record: Record | None = None if row is None else _decoded(self._kind, row)
+        record: Record | None = None if row is None else _decode_cached(self._kind, row)
         return record
 
     def keys(self, prefix: str, *, having: str | None = None) -> list[str]:
         """`having` leaves out the rows in which a member of that name is null."""
-        rows = self._rows.all.starting(self._name, prefix.encode())
+        rows = self._rows.all.with_prefix(self._name, prefix.encode())
         null = f'"{having}":null'.encode()
         return [key.decode() for key, row in rows.items() if not having or null not in row]
 
@@ -73,18 +73,18 @@ class Table(Generic[Record]):
         """Replace the row as last read, but lose to a `put` that another writer makes meanwhile."""
         self._rows.put((self._name, key.encode()), value, 0)
 
-    def row_name(self, key: str) -> Name:
+    def row_name(self, key: str) -> RowName:
         return self._name, key.encode()
 
 
 @dataclass(slots=True)
 class _EditedRows:
     all: Rows = field(default_factory=Rows)
-    unsaved: set[Name] = field(default_factory=set)
+    unsaved: set[RowName] = field(default_factory=set)
 
-    def put(self, name: Name, value: object, moment: int) -> None:
+    def put(self, name: RowName, value: object, time_ns: int) -> None:
         # Later than the row it replaces, even if the clock has been set back.
-        stamp = max(moment, int((self.all.get(*name) or b"0")[:STAMP_WIDTH]) + 1)
+        stamp = max(time_ns, int((self.all.get(*name) or b"0")[:STAMP_WIDTH]) + 1)
         self.all.set(*name, b"%0*d%s" % (STAMP_WIDTH, stamp, encode(value).rstrip()))
         self.unsaved.add(name)
 
@@ -104,7 +104,7 @@ class WorkingState:
         self.discoveries = Table("discovery", Discovery, rows)
         self.damaged_keys = Table("damaged", list[str], rows)
 
-        self.pauses = Table("pause", float, rows)  # By host: until when it is left alone.
+        self.pauses = Table("pause", float, rows)  # By host: when its pause ends.
         self.view_owners = Table("owner", str, rows)  # By a view's name: the key that has it.
         self.journal_segments = Table("segment", int, rows)  # By path: 1 once it has been read.
         self.flags = Table("state", bool, rows)  # "complete": the state needs no rebuilding.
@@ -123,7 +123,7 @@ class WorkingState:
             self._rows.all, self._rows.unsaved, self._sizes = Rows(), set(), {}
 
     def refresh(self, listing: Iterable[str] | None = None) -> None:
-        """Take in what other writers have added. A listing of `visits` saves making one."""
+        """Load what other writers have added. A listing of `visits` saves making one."""
         is_first = not self._sizes
         present = revision(self._store) if listing is None else _segments_among(listing)
         self._sizes = {path: self._sizes[path] for path in present if path in self._sizes}
@@ -132,18 +132,18 @@ class WorkingState:
             if data is not None:
                 self._rows.all.merge_segment(data, lazily=is_first)
                 self._sizes[path] = len(data)
-        # One that a compaction removed meanwhile has a successor in the next listing.
-        if len(self._sizes) < len(present) and (again := revision(self._store)) != present:
-            self.refresh(again)
+        # One that a compaction removed meanwhile has a replacement in the next listing.
+        if len(self._sizes) < len(present) and (latest := revision(self._store)) != present:
+            self.refresh(latest)
 
     def save(self) -> None:
         if self._rows.unsaved:
             self._write(self._rows.unsaved)
             self._rows.unsaved = set()
-        if len(self._sizes) > _MOST_SEGMENTS:
+        if len(self._sizes) > _MAX_SEGMENTS:
             self._compact()
 
-    def erase(self, names: Set[Name]) -> None:
+    def erase(self, names: Set[RowName]) -> None:
         """Empty these rows, and take their earlier values out of every file."""
         for name in names:
             self._rows.put(name, None, time.time_ns())
@@ -162,9 +162,9 @@ class WorkingState:
                 other._rows.unsaved.add(name)
         other.save()
 
-    def _write(self, names: Iterable[Name]) -> None:
+    def _write(self, names: Iterable[RowName]) -> None:
         path = f"{_FOLDER}/{segment_name('tsv')}"
-        with SpooledTemporaryFile(_IN_MEMORY) as file:
+        with SpooledTemporaryFile(_MAX_IN_MEMORY_BYTES) as file:
             for name in sorted(names, key=b"%s %s\t".__mod__):
                 if row := self._rows.all.get(*name):
                     file.write(b"%s %s\t%s\n" % (*name, row))
@@ -173,18 +173,18 @@ class WorkingState:
         self._sizes[path] = size
 
     def _compact(self) -> None:
-        paths = _worth_merging(self._sizes)
+        paths = _segments_to_merge(self._sizes)
         self._replace(paths, _names_in(self._store.read_many(paths)))
 
-    def _replace(self, paths: list[str], names: set[Name]) -> None:
-        """With one segment that has the newest row of each of their names."""
+    def _replace(self, paths: list[str], names: set[RowName]) -> None:
+        """Replace these segments with one that has the newest row of each of their names."""
         self._write(names)
         self._store.delete(paths)
         for path in paths:
             del self._sizes[path]
 
 
-def _names_in(segments: Iterable[bytes | None]) -> set[Name]:
+def _names_in(segments: Iterable[bytes | None]) -> set[RowName]:
     lines = (line for data in segments for line in BytesIO(data or b""))
     return {line[: line.find(b"\t")].partition(b" ")[::2] for line in lines}
 
@@ -199,11 +199,11 @@ def _decode(kind: Any, row: bytes) -> Any:
     return decode(kind, row[STAMP_WIDTH:], f"{_FOLDER} (delete it to have it rebuilt)")
 
 
-# A stage asks for one target's rows several times running.
-_decoded: Any = lru_cache(maxsize=4096)(_decode)
+# A stage reads one target's rows several times in a row.
+_decode_cached: Any = lru_cache(maxsize=4096)(_decode)
 
 
-def _worth_merging(sizes: dict[str, int]) -> list[str]:
+def _segments_to_merge(sizes: dict[str, int]) -> list[str]:
     """All but the snapshots that dwarf the rest, so that a row is rewritten only rarely."""
     paths = sorted(sizes, key=sizes.__getitem__)
     while len(paths) > 2 and sizes[paths[-1]] > sum(sizes[path] for path in paths[:-1]) / 2:

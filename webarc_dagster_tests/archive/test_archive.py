@@ -53,14 +53,14 @@ def test_the_working_state_is_rebuilt_from_versions_and_journal(workspace, site)
 def test_a_damaged_version_is_an_error_and_never_wrong_text(workspace, site):
     workspace.map(site.serve("/a", article("one")), site.serve("/b", article("two")))
     path = workspace.data / workspace.fetch()["web:001"].version_path
-    sound = path.read_bytes()
+    original = path.read_bytes()
     path.chmod(0o644)
-    path.write_bytes(sound.replace(b"one", b"six"))
+    path.write_bytes(original.replace(b"one", b"six"))
     with pytest.raises(ArchiveError, match="damaged"):
         workspace.project.raw("web:001")
     report = workspace.project.fetch(stages=["text"], force=True)["web"]
     assert list(report.problems) == ["web:001"]
-    path.write_bytes(sound)
+    path.write_bytes(original)
 
 
 def test_a_clock_that_was_set_back_cannot_pin_an_old_version(workspace, site):
@@ -148,7 +148,7 @@ def test_no_lost_segment_of_the_working_state_leads_to_a_false_version(workspace
         assert (status.outcome, status.versions) == ("unchanged", 1)
 
 
-def test_a_forced_fetch_puts_back_a_lost_body_if_the_page_still_matches(workspace, site):
+def test_a_forced_fetch_restores_a_lost_body_if_the_page_still_matches(workspace, site):
     workspace.map(site.serve("/a", article("aardvark")))
     (workspace.data / workspace.fetch()["web:001"].version_path).unlink()
     assert workspace.fetch(force=True)["web:001"].versions == 1

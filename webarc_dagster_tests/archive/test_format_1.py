@@ -9,7 +9,7 @@ from webarc_dagster_tests.support.project import article
 
 
 @pytest.mark.parametrize("left_out", [(), ("visits",)])
-def test_an_archive_of_format_1_is_read_and_carried_on(workspace, site, left_out):
+def test_an_archive_of_format_1_can_be_read_and_added_to(workspace, site, left_out):
     fixture = Path(__file__).with_name("format-1")
     shutil.copytree(fixture, workspace.data, ignore=shutil.ignore_patterns(*left_out))
     workspace.map(site.serve("/a", article("All about the caribou.")))
@@ -17,8 +17,8 @@ def test_an_archive_of_format_1_is_read_and_carried_on(workspace, site, left_out
     project = workspace.project
     assert "aardvark" in project.text("web:001", 1)
     assert project.raw("web:002") == b"Line one\r\nLine two, about the emu\r\n"
-    assert [it.fields for it in project.history("watch:price")] == [
-        {"price": it} for it in ("10", "12")
+    assert [version.fields for version in project.history("watch:price")] == [
+        {"price": price} for price in ("10", "12")
     ]
     assert project.archive.quarantined("web:003").reason == "challenge"
     assert project.archive.visit("web:004").outcome == "gone"

@@ -8,10 +8,10 @@ from webarc_dagster.archive.working_state import WorkingState
 def test_writers_that_save_and_compact_in_any_order_lose_no_row(tmp_path):
     store = LocalStore(tmp_path)
     store.prepare()
-    chance, writers, expected = random.Random(7), [WorkingState(store) for _ in range(3)], {}
+    rng, writers, expected = random.Random(7), [WorkingState(store) for _ in range(3)], {}
     for value in range(300):
-        writer, key = chance.choice(writers), f"web:{chance.randrange(40)}"
-        if chance.random() < 0.5:
+        writer, key = rng.choice(writers), f"web:{rng.randrange(40)}"
+        if rng.random() < 0.5:
             writer.refresh()
         writer.pauses.put(key, value)
         writer.save()
@@ -39,18 +39,16 @@ def test_an_erased_row_is_in_no_file_and_every_other_row_stays(tmp_path):
     assert found == [None, "kept", "kept", "kept"]
 
 
-def test_a_large_state_gives_the_same_answers_searched_as_read_whole(tmp_path):
+def test_a_large_state_gives_the_same_rows_whether_searched_or_fully_parsed(tmp_path):
     store = LocalStore(tmp_path)
     store.prepare()
-    chance, writer, expected = random.Random(11), WorkingState(store), {}
+    rng, writer, expected = random.Random(11), WorkingState(store), {}
     tables = ("raw", "raw-2", "memo-é", "visit")
     keys = [f"web:{n}{tail}" for n in range(150) for tail in ("", ".2", " é", "!", "\x01")]
     for _ in range(3):
         for table in tables:
-            for key in chance.sample(keys, 500 if table != "raw-2" else 5):
-                expected[table, key] = View(
-                    str(chance.random()), "x" * chance.randrange(1500), "", 0
-                )
+            for key in rng.sample(keys, 500 if table != "raw-2" else 5):
+                expected[table, key] = View(str(rng.random()), "x" * rng.randrange(1500), "", 0)
                 writer.views(table).put(key, expected[table, key])
         writer.save()
 
@@ -58,7 +56,9 @@ def test_a_large_state_gives_the_same_answers_searched_as_read_whole(tmp_path):
         reader = WorkingState(store)
         reader.refresh()
         for table in tables:
-            for key in chance.sample(keys, size):
+            for key in rng.sample(keys, size):
                 assert reader.views(table).get(key) == expected.get((table, key))
-            wanted = {key for of, key in expected if of == table and key.startswith("web:1")}
+            wanted = {
+                key for row_table, key in expected if row_table == table and key.startswith("web:1")
+            }
             assert set(reader.views(table).keys("web:1")) == wanted

@@ -51,8 +51,8 @@ def test_two_processes_writing_the_same_changing_targets_lose_nothing(machine, s
     urls = [site.serve(f"/{number}", changing) for number in range(3)]
     pair = [machine, Machine(tmp_path / "other", machine.table)]
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
-    for it in pair:
-        it.map(*urls)
+    for member in pair:
+        member.map(*urls)
     writers = [subprocess.Popen([sys.executable, "-c", WRITER, it.root], **pipes) for it in pair]
     for writer in writers:
         writer.stdout.readline()
@@ -72,9 +72,11 @@ def test_two_processes_writing_the_same_changing_targets_lose_nothing(machine, s
 def test_machines_that_find_the_same_change_at_once_store_it_once(
     machines, site, bucket, monkeypatch
 ):
-    together, bucket.latency = threading.Barrier(len(machines)), 0.005
+    barrier, bucket.latency = threading.Barrier(len(machines)), 0.005
     commit = Archive.commit
-    monkeypatch.setattr(Archive, "commit", lambda *given: (together.wait(60), commit(*given))[1])
+    monkeypatch.setattr(
+        Archive, "commit", lambda *arguments: (barrier.wait(60), commit(*arguments))[1]
+    )
 
     def fetch(machine):
         machine.map(site.url("/a"))
@@ -100,15 +102,15 @@ def test_a_dead_machines_work_is_left_alone_and_later_finished(machines, site, b
     with pytest.raises(ArchiveError, match="503"):
         dead.fetch("web:001", stages=RAW)
     bucket.fault = lambda *_: None
-    ((claim, _), (body, _)) = other.files(intents.FOLDER, "versions").items()
+    ((intent, _), (body, _)) = other.files(intents.FOLDER, "versions").items()
 
     other.fetch("web:002", stages=RAW)
-    assert other.project.store.paths(intents.FOLDER) == [claim]
+    assert other.project.store.paths(intents.FOLDER) == [intent]
     other.tuning = Tuning(intent_lease_seconds=0.3)
     store = other.project.store  # Give the intent the name that a clock running ahead would have.
-    ahead = f"{intents.FOLDER}/{hashed_name(later(now(), 50), '0' * 12, claim.partition('.')[2])}"
-    store.write({ahead: store.read(claim)})
-    store.delete([claim])
+    ahead = f"{intents.FOLDER}/{hashed_name(later(now(), 50), '0' * 12, intent.partition('.')[2])}"
+    store.write({ahead: store.read(intent)})
+    store.delete([intent])
     row = other.fetch(stages=RAW)["web:001"]
     assert (row.versions, row.version_path) == (1, body)
     assert other.project.store.paths(intents.FOLDER) == []
@@ -122,21 +124,21 @@ def test_two_machines_that_take_one_view_name_end_with_one_each(machines, site):
     version = machines[0].project.version("web:001")
     archives = {key: it.project.archive for key, it in zip("ab", machines, strict=False)}
 
-    def draft(key):
+    def pending_view(key):
         target = Target(f"web:{key}", "", path="bill")
         path = archives[key].views.path_for("raw", target, version)
         view = View(path, "", version.sha256 if key == "b" else "other", 1)
         return PendingView(target.key, view, archives[key].body(version) if key == "b" else b"a")
 
-    def publish(key, made):
+    def publish(key, pending):
         with archives[key].writing():
-            archives[key].views.publish("raw", [made])
+            archives[key].views.publish("raw", [pending])
 
     for archive in archives.values():
         archive.prepare()
-    for key, made in [(key, draft(key)) for key in "ab"]:
-        publish(key, made)
+    for key, pending in [(key, pending_view(key)) for key in "ab"]:
+        publish(key, pending)
     archives["a"].state.refresh()
-    publish("a", draft("a"))
+    publish("a", pending_view("a"))
     bills = [data for path, data in machines[0].files("raw").items() if "bill" in path]
     assert bills == [archives["b"].body(version), b"a"]

@@ -18,7 +18,7 @@ from webarc_dagster_tests.support.loopback import Page
 from webarc_dagster_tests.support.machines import Machine, git, table
 from webarc_dagster_tests.support.project import article
 
-WALL = "<html><head><title>Just a moment...</title></head><body>Checking your browser</body>"
+BLOCK_PAGE = "<html><head><title>Just a moment...</title></head><body>Checking your browser</body>"
 S3_FAULTS = ("503", "hang up", "hang up after")
 
 _PROCESSES = multiprocessing.get_context("forkserver")
@@ -33,7 +33,7 @@ _PROCESSES.set_forkserver_preload(
 
 
 class Trials:
-    """The run finds a change, a new page, a wall, a dead page and one that is the same."""
+    """The run finds a change, a new page, a block page, a dead page and an unchanged one."""
 
     def __init__(self, backend, folder, site, bucket, *, is_first=False):
         self.backend, self._bucket = backend, bucket
@@ -42,18 +42,22 @@ class Trials:
         self.machine = Machine(
             self._live / "project", table(backend, self._archive, bucket.endpoint)
         )
-        urls = [site.serve(f"/{name}", _tagged(name, 0)) for name in "abcde"]
+        urls = [site.serve(f"/{name}", _page_with_etag(name, 0)) for name in "abcde"]
         if not is_first:
             self.machine.map(*urls[:4])
             self.machine.fetch()
-        site.pages |= {"/a": _tagged("a", 1), "/b": Page(WALL), "/c": Page("Not found", 404)}
+        site.pages |= {
+            "/a": _page_with_etag("a", 1),
+            "/b": Page(BLOCK_PAGE),
+            "/c": Page("Not found", 404),
+        }
         self.machine.map(*urls)
         shutil.copytree(self._live, self._saved)
         self._objects = dict(bucket.objects)
         bucket.requests.clear()
         self.steps = self._run("count", -1)
         self.requests = len(bucket.requests)
-        self._clean = self._ending()
+        self._expected_state = self._final_state()
 
     def kill(self, step, delay):
         """SIGKILL to the run and all its children, that many seconds after a step has begun."""
@@ -73,9 +77,9 @@ class Trials:
         self._reset()
         numbers = count()
         self._bucket.fault = lambda *_: fault if next(numbers) >= request else None
-        ending = self._run("count", -1)
+        steps = self._run("count", -1)
         self._bucket.fault = lambda *_: None
-        assert ending is not None
+        assert steps is not None
         self._check()
 
     def _reset(self):
@@ -105,11 +109,11 @@ class Trials:
         assert sum(row.versions for row in self.machine.project.status()) == committed
         self.machine.fetch()
         assert left.items() <= self.machine.files("versions", "journal").items()
-        assert self._ending() == self._clean
+        assert self._final_state() == self._expected_state
         self.machine.assert_verifies()
 
-    def _ending(self):
-        """All that a run leaves, but for the times."""
+    def _final_state(self):
+        """Everything that a run leaves, except the times."""
         project, files = self.machine.project, self.machine.files()
         if self.backend == "git":
             git(self._archive, "fsck", "--strict")
@@ -127,7 +131,7 @@ class Trials:
         }
 
 
-def _tagged(name, edition):
+def _page_with_etag(name, edition):
     def page(handler):
         if handler.headers["If-None-Match"] == f'"{edition}"':
             return Page(status=304)
@@ -136,21 +140,23 @@ def _tagged(name, edition):
     return page
 
 
-def _fetch(root, archive, environment, report, mishap, at, delay=0.0):
+def _fetch(root, archive, environment, report, fault, fault_step, delay=0.0):
     os.setsid()
     os.environ.clear()
     os.environ.update(environment, AWS_MAX_ATTEMPTS="1")
     steps = count()
 
-    def watch(event, details):
+    def audit_hook(event, details):
         if _is_step(event, details, archive):
             step = next(steps)
-            if mishap == "kill" and step == at:
+            if fault == "kill" and step == fault_step:
                 threading.Timer(delay, os.killpg, (0, signal.SIGKILL)).start()
-            if mishap == "full" and (step == at or (step > at and event != "os.remove")):
+            if fault == "full" and (
+                step == fault_step or (step > fault_step and event != "os.remove")
+            ):
                 raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
 
-    sys.addaudithook(watch)
+    sys.addaudithook(audit_hook)
     with suppress(WebarcError):
         Project(root, tuning=Tuning(s3_retry_pause_seconds=0)).fetch()
     report.send(next(steps))

@@ -1,4 +1,4 @@
-"""The store that the settings name."""
+"""Opens the store that the settings name."""
 
 from functools import partial
 from hashlib import sha256
@@ -18,8 +18,8 @@ def open_store(
     if settings.backend == "git":
         from webarc_dagster.archive.stores.git.store import GitStore
 
-        within = settings.use_project_repository
-        return GitStore(path, project, push=settings.push, within_project=within)
+        within_project = settings.use_project_repository
+        return GitStore(path, project, push=settings.push, within_project=within_project)
     if settings.backend == "s3":
         from webarc_dagster.archive.stores.s3.store import S3Store, boto3_client
 

@@ -1,4 +1,4 @@
-"""What the archive asks of the place that holds its files."""
+"""The interface to the place that holds an archive's files."""
 
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import AbstractContextManager
@@ -25,7 +25,7 @@ class Store(Protocol):
     location: str  # Where a person would look for the files.
     is_remote: bool  # Each call is a round trip, and other machines may be writing too.
     is_cloned: bool  # Copies of it come without the working state.
-    writer: str  # The same for all whom `lock` keeps apart, and for no one else.
+    writer: str  # An ID shared by exactly those writers that share `lock`.
 
     def prepare(self) -> None:
         """Make ready for the first write, or raise ConfigError if the place is someone else's."""
@@ -52,7 +52,7 @@ class Store(Protocol):
         """Each file appears whole or not at all, and all are durable on return."""
 
     def delete(self, paths: Iterable[str]) -> None:
-        """In no particular order. Missing files are passed over."""
+        """In no particular order. Missing files are skipped."""
 
     def lock(self) -> AbstractContextManager[object]:
         """Keep other writers on this machine out. Held for one batch at a time."""

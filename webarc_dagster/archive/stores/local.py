@@ -16,7 +16,7 @@ from webarc_dagster.errors import ArchiveError, ConfigError
 SCRATCH = "visits/scratch"
 _LOCK = "visits/lock"
 _SYNC_THREADS = 4
-_NEW_FILE = os.O_WRONLY | os.O_CREAT | os.O_EXCL | getattr(os, "O_BINARY", 0)
+_NEW_FILE_FLAGS = os.O_WRONLY | os.O_CREAT | os.O_EXCL | getattr(os, "O_BINARY", 0)
 
 
 class LocalStore:
@@ -32,16 +32,16 @@ class LocalStore:
     def prepare(self) -> None:
         try:
             self._root.mkdir(parents=True, exist_ok=True)
-            self._settle_in(set(os.listdir(self._root)))
+            self._set_up_folder(set(os.listdir(self._root)))
             (self._root / SCRATCH).mkdir(parents=True, exist_ok=True)
         except OSError as error:
             raise ConfigError(f"cannot keep an archive in {self._root}: {error}") from error
 
-    def _settle_in(self, names: set[str]) -> None:
-        self._refuse_if_taken(names)
+    def _set_up_folder(self, names: set[str]) -> None:
+        self._refuse_foreign_files(names)
         add_lines(self._root / ".gitignore", ["*"])
 
-    def _refuse_if_taken(self, names: set[str]) -> None:
+    def _refuse_foreign_files(self, names: set[str]) -> None:
         # A start that was cut short, or one under way, has made only the lock and scratch folder.
         if (self._root / SCRATCH).is_dir() or not self.paths("visits"):
             names = names - {"visits"}
@@ -55,7 +55,7 @@ class LocalStore:
         except (FileNotFoundError, NotADirectoryError):
             return None
         except OSError as error:
-            raise self._failure(error) from error
+            raise self._archive_error(error) from error
 
     def read_many(self, paths: Iterable[str]) -> Iterator[bytes | None]:
         return map(self.read, paths)
@@ -65,7 +65,7 @@ class LocalStore:
 
     def _checksum(self, path: str) -> Checksum | None:
         with (
-            self._failures(),
+            self._as_archive_errors(),
             suppress(FileNotFoundError, NotADirectoryError),
             open(self._prefix + path, "rb", buffering=0) as file,
         ):
@@ -73,7 +73,7 @@ class LocalStore:
         return None
 
     def paths(self, folder: str) -> list[str]:
-        with self._failures():
+        with self._as_archive_errors():
             return sorted(self._walk(folder))
 
     def _walk(self, folder: str) -> Iterator[str]:
@@ -100,22 +100,24 @@ class LocalStore:
 
     def write(self, files: Mapping[str, Content], *, read_only: bool = False) -> None:
         mode = 0o444 if read_only else 0o666
-        with self._failures():
-            self._install({path: self._draft(content, mode) for path, content in files.items()})
+        with self._as_archive_errors():
+            self._install(
+                {path: self._write_temporary(content, mode) for path, content in files.items()}
+            )
 
-    def _install(self, drafts: Mapping[str, str]) -> None:
-        """Give each finished draft its path in the archive."""
-        _sync(list(drafts.values()))
+    def _install(self, temporaries: Mapping[str, str]) -> None:
+        """Move each finished temporary file to its path in the archive."""
+        _sync(list(temporaries.values()))
         altered: set[str] = set()
-        for folder in {os.path.dirname(self._prefix + path) for path in drafts}:
+        for folder in {os.path.dirname(self._prefix + path) for path in temporaries}:
             _make_folder(folder, altered)
-        for path, draft in drafts.items():
-            os.replace(draft, self._prefix + path)
+        for path, temporary in temporaries.items():
+            os.replace(temporary, self._prefix + path)
         _sync(list(altered))
 
-    def _draft(self, content: Content, mode: int) -> str:
-        draft = self._scratch_name()
-        with open(os.open(draft, _NEW_FILE, mode), "wb", buffering=1 << 13) as file:
+    def _write_temporary(self, content: Content, mode: int) -> str:
+        temporary = self._scratch_path()
+        with open(os.open(temporary, _NEW_FILE_FLAGS, mode), "wb", buffering=1 << 13) as file:
             if isinstance(content, bytes):
                 file.write(content)
             else:
@@ -124,14 +126,14 @@ class LocalStore:
             if os.name == "nt":  # It can flush only what is open for writing.
                 file.flush()
                 os.fsync(file.fileno())
-        return draft
+        return temporary
 
-    def _scratch_name(self) -> str:
+    def _scratch_path(self) -> str:
         return f"{self._prefix}{SCRATCH}/{os.urandom(8).hex()}"
 
     def delete(self, paths: Iterable[str]) -> None:
         for path in paths:
-            with self._failures(), suppress(FileNotFoundError):
+            with self._as_archive_errors(), suppress(FileNotFoundError):
                 if os.name == "nt":
                     os.chmod(self._prefix + path, stat.S_IWRITE)
                 os.unlink(self._prefix + path)
@@ -142,7 +144,7 @@ class LocalStore:
     @contextmanager
     def lock(self) -> Iterator[None]:
         with archive_lock(self._root / _LOCK):
-            # Writers draft only under the lock, so these were left by one that died.
+            # Temporary files are written only under the lock, so a dead writer left these.
             self.delete(self.paths(SCRATCH))
             yield
 
@@ -150,24 +152,24 @@ class LocalStore:
         return False
 
     @contextmanager
-    def _failures(self) -> Iterator[None]:
+    def _as_archive_errors(self) -> Iterator[None]:
         try:
             yield
         except OSError as error:
-            raise self._failure(error) from error
+            raise self._archive_error(error) from error
 
-    def _failure(self, error: OSError) -> ArchiveError:
+    def _archive_error(self, error: OSError) -> ArchiveError:
         return ArchiveError(f"the archive in {self._root} failed: {error}")
 
 
 def add_lines(file: Path, lines: Iterable[str]) -> bool:
-    """Those that the file lacks, after what its owner has written. Returns whether it did."""
+    """Append the lines that the file lacks. Returns whether there were any."""
     text = file.read_bytes() if file.exists() else b""
     present = {line.strip() for line in text.splitlines()}
-    if lacking := "".join(f"{line}\n" for line in lines if line.encode() not in present):
+    if missing := "".join(f"{line}\n" for line in lines if line.encode() not in present):
         with file.open("ab") as out:
-            out.write(b"\n" * (text[-1:] not in b"\n") + lacking.encode())
-    return bool(lacking)
+            out.write(b"\n" * (text[-1:] not in b"\n") + missing.encode())
+    return bool(missing)
 
 
 def _make_folder(folder: str, altered: set[str]) -> None:

@@ -30,7 +30,7 @@ def clone(tmp_path, origin, name, *urls):
     return machine, tmp_path / f"{name}-sources"
 
 
-def test_a_run_with_news_makes_one_commit_and_any_other_none(machine, sources, site):
+def test_a_run_with_changes_makes_one_commit_and_any_other_none(machine, sources, site):
     machine.fetch()
     machine.fetch(force=True)
     site.serve("/a", article("buffalo"))

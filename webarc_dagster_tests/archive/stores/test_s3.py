@@ -19,10 +19,10 @@ def machine(tmp_path, bucket):
     return machine
 
 
-def test_no_request_is_made_for_a_target_with_no_news(machine, bucket, site):
-    wall = Page("<title>Just a moment...</title>Checking your browser")
+def test_no_bucket_request_is_made_for_an_unchanged_target(machine, bucket, site):
+    block_page = Page("<title>Just a moment...</title>Checking your browser")
     pages = [site.serve(f"/{n}", article(f"Page {n}")) for n in range(30)]
-    machine.map(*pages, site.serve("/wall", wall))
+    machine.map(*pages, site.serve("/wall", block_page))
     machine.fetch()
     assert not [key for method, key in bucket.requests if method == "GET" and "/derived/" in key]
     site.serve("/0", article("Page 0", head="<script>nonce = 1</script>"))
@@ -45,15 +45,15 @@ def test_long_listings_are_paged(machine, bucket):
 
 
 @pytest.mark.parametrize("fault", ["503", "hang up", "hang up after"])
-def test_a_passing_fault_is_retried_and_a_lasting_one_reported(machine, bucket, fault):
+def test_a_transient_fault_is_retried_and_a_lasting_one_reported(machine, bucket, fault):
     store, tries = machine.project.store, Counter()
     store.prepare()
 
-    def twice(*request):
+    def fail_twice(*request):
         tries[request] += 1
         return fault if tries[request] <= 2 else None
 
-    bucket.fault = twice
+    bucket.fault = fail_twice
     store.write({"raw/a": b"one"})
     assert (store.read("raw/a"), store.paths("raw")) == (b"one", ["raw/a"])
     bucket.fault = lambda *_: fault

@@ -11,7 +11,9 @@ from webarc_dagster_tests.support.loopback import Page
 from webarc_dagster_tests.support.machines import Machine
 from webarc_dagster_tests.support.project import article
 
-WALL = "<html><head><title>Just a moment...</title></head><body>Checking your browser {}</body>"
+BLOCK_PAGE = (
+    "<html><head><title>Just a moment...</title></head><body>Checking your browser {}</body>"
+)
 
 on_moto_too = pytest.mark.parametrize("machine", ["local", "git", "moto"], indirect=True)
 
@@ -23,21 +25,21 @@ def test_a_store_gives_back_what_it_was_given(machine):
     store.prepare()
     with store.lock():
         store.write({**files, "raw/a/née~1.pdf": BytesIO(large)})
-    asked = [*files, "raw/a/missing"]
-    assert [store.read(path) for path in asked] == [*files.values(), None]
-    assert list(store.read_many(asked)) == [*files.values(), None]
-    measures = [Checksum(len(data), sha256(data).hexdigest()) for data in files.values()]
-    assert list(store.checksum_many(asked)) == [*measures, None]
-    assert list(store.paths_many(["raw/a", "raw/c"])) == [sorted(asked[:2]), []]
+    paths = [*files, "raw/a/missing"]
+    assert [store.read(path) for path in paths] == [*files.values(), None]
+    assert list(store.read_many(paths)) == [*files.values(), None]
+    checksums = [Checksum(len(data), sha256(data).hexdigest()) for data in files.values()]
+    assert list(store.checksum_many(paths)) == [*checksums, None]
+    assert list(store.paths_many(["raw/a", "raw/c"])) == [sorted(paths[:2]), []]
 
-    before = [store.fingerprint(path) for path in asked]
-    assert [machine.project.store.fingerprint(path) for path in asked] == before
+    before = [store.fingerprint(path) for path in paths]
+    assert [machine.project.store.fingerprint(path) for path in paths] == before
     with store.lock():
-        store.write({asked[0]: b"other"})
-        store.delete([asked[1], asked[3]])
-    assert store.fingerprint(asked[0]) not in (None, before[0])
-    assert [store.fingerprint(path) for path in asked[1:]] == [None, before[2], None]
-    assert store.paths("raw") == [asked[0], asked[2]]
+        store.write({paths[0]: b"other"})
+        store.delete([paths[1], paths[3]])
+    assert store.fingerprint(paths[0]) not in (None, before[0])
+    assert [store.fingerprint(path) for path in paths[1:]] == [None, before[2], None]
+    assert store.paths("raw") == [paths[0], paths[2]]
 
 
 @on_moto_too
@@ -87,11 +89,11 @@ def test_lost_views_and_working_state_come_back_the_same(machine, site):
 def test_quarantine_keeps_the_newest_three_distinct_captures(machine, site):
     machine.map(site.url("/a"))
     for number in (1, 2, 3, 4, 4):
-        site.serve("/a", Page(WALL.format(number)))
+        site.serve("/a", Page(BLOCK_PAGE.format(number)))
         assert machine.fetch(stages=["raw"])["web:001"].outcome == "blocked"
-    held = machine.files("quarantine")
-    bodies = [body.decode() for path, body in held.items() if path.endswith(".html")]
-    assert (bodies, len(held)) == ([WALL.format(number) for number in (2, 3, 4)], 6)
+    quarantined = machine.files("quarantine")
+    bodies = [body.decode() for path, body in quarantined.items() if path.endswith(".html")]
+    assert (bodies, len(quarantined)) == ([BLOCK_PAGE.format(number) for number in (2, 3, 4)], 6)
 
 
 def test_no_store_starts_an_archive_among_other_files(machine, site):

@@ -6,27 +6,30 @@ from collections.abc import Iterable
 from webarc_dagster.archive.records import JournalEntry, Memo
 from webarc_dagster.printable import one_line
 
-_MOST_LINES = 200
-_MOST_KEYS_IN_SUBJECT = 3
+_MAX_BODY_LINES = 200
+_MAX_KEYS_IN_SUBJECT = 3
 
 
 def message_for(records: Iterable[JournalEntry | Memo]) -> str:
-    """Pages speak here only through their outcome: forges act on the words of a message."""
-    lines = sorted(map(_words, records))
-    if len(lines) <= _MOST_KEYS_IN_SUBJECT:
-        subject = ", ".join(f"{key} {what}" for key, what, _ in lines) or "Update the archive"
+    """It quotes nothing from a page, because Git hosts act on the words of a commit message."""
+    lines = sorted(map(_describe, records))
+    if len(lines) <= _MAX_KEYS_IN_SUBJECT:
+        subject = ", ".join(f"{key} {event}" for key, event, _ in lines) or "Update the archive"
     else:
-        counts = Counter(what for _, what, _ in lines)
-        subject = ", ".join(f"{count:,} {what}" for what, count in counts.most_common())
-    # A change is worth more of the room than a first capture.
+        counts = Counter(event for _, event, _ in lines)
+        subject = ", ".join(f"{count:,} {event}" for event, count in counts.most_common())
+    # The list may be cut, so changes come before first captures.
     lines.sort(key=lambda line: (line[1] == "new", line[1], line[0]))
-    body = [one_line(f"{what}: {key} {more}").strip() for key, what, more in lines[:_MOST_LINES]]
-    if len(lines) > _MOST_LINES:
-        body.append(f"and {len(lines) - _MOST_LINES:,} more; see the journal")
+    body = [
+        one_line(f"{event}: {key} {detail}").strip()
+        for key, event, detail in lines[:_MAX_BODY_LINES]
+    ]
+    if len(lines) > _MAX_BODY_LINES:
+        body.append(f"and {len(lines) - _MAX_BODY_LINES:,} more; see the journal")
     return "\n".join([one_line(subject), "", *body, ""])
 
 
-def _words(record: JournalEntry | Memo) -> tuple[str, str, str]:
+def _describe(record: JournalEntry | Memo) -> tuple[str, str, str]:
     if isinstance(record, Memo):
         return record.key, record.type, ""
     return record.key, record.outcome, f"({record.reason}) " * bool(record.reason) + record.url

@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 Result = TypeVar("Result")
 
 MAX_CONCURRENT_REQUESTS = 64
-_IN_MEMORY = 500_000  # Bytes of each file that is read ahead; a larger one waits on disk.
+_MAX_IN_MEMORY_BYTES = 500_000  # For each file that is read ahead; a larger one goes to disk.
 
 
 @dataclass(slots=True)
@@ -32,7 +32,7 @@ class _ETags:
     """What has been listed of one source's views."""
 
     known: dict[str, str] = field(default_factory=dict)
-    rest: str | None = ""  # Where the listing goes on; None once it is complete.
+    start_after: str | None = ""  # Where the listing continues; None once it is complete.
 
 
 class S3Store:
@@ -50,39 +50,38 @@ class S3Store:
         self._lock_file = lock_file
         self.writer = sha256(f"{socket.gethostname()} {lock_file}".encode()).hexdigest()[:12]
         self._threads = ThreadPoolExecutor(MAX_CONCURRENT_REQUESTS, thread_name_prefix="s3")
-        self._connecting = threading.Lock()
-        self._connected: S3Transport | None = None
-        self._tags: dict[str, _ETags] = {}
+        self._connect_lock = threading.Lock()
+        self._open_transport: S3Transport | None = None
+        self._etags: dict[str, _ETags] = {}
 
     @property
     def _transport(self) -> "S3Transport":
-        with self._connecting:
-            if self._connected is None:
-                from webarc_dagster.archive.stores.s3.transport import (
-                    S3Transport,  # botocore is slow to import.
-                )
+        with self._connect_lock:
+            if self._open_transport is None:
+                # botocore is slow to import.
+                from webarc_dagster.archive.stores.s3.transport import S3Transport
 
-                self._connected = S3Transport(
+                self._open_transport = S3Transport(
                     self.make_client,
                     self._bucket,
                     self._prefix,
                     MAX_CONCURRENT_REQUESTS,
                     self._retry_pause,
                 )
-            return self._connected
+            return self._open_transport
 
     def prepare(self) -> None:
-        if self._transport.tag(FORMAT_FILE) is None:
-            names = self._transport.page("", "")[0]
+        if self._transport.etag(FORMAT_FILE) is None:
+            names = self._transport.list_page("", "")[0]
             # Another machine may have started the archive meanwhile.
-            if names and self._transport.tag(FORMAT_FILE) is None:
+            if names and self._transport.etag(FORMAT_FILE) is None:
                 require_empty(self.location, names, "url")
 
     def read(self, path: str) -> bytes | None:
         return self._transport.get(path, lambda body: body.read())
 
     def read_many(self, paths: Iterable[str]) -> Iterator[bytes | None]:
-        for file in self._ahead(lambda path: self._transport.get(path, _spooled), paths):
+        for file in self._map_ahead(lambda path: self._transport.get(path, _spooled), paths):
             if file is None:
                 yield None
             else:
@@ -90,57 +89,57 @@ class S3Store:
                     yield file.read()
 
     def checksum_many(self, paths: Iterable[str]) -> Iterator[Checksum | None]:
-        return self._ahead(lambda path: self._transport.get(path, checksum_of), paths)
+        return self._map_ahead(lambda path: self._transport.get(path, checksum_of), paths)
 
     def paths(self, folder: str) -> list[str]:
         paths: list[str] = []
-        rest: str | None = ""
-        while rest is not None:
-            tags, rest = self._transport.page(f"{folder}/", rest)
-            paths += tags
+        start_after: str | None = ""
+        while start_after is not None:
+            etags, start_after = self._transport.list_page(f"{folder}/", start_after)
+            paths += etags
         return sorted(paths)
 
     def paths_many(self, folders: Iterable[str]) -> Iterator[list[str]]:
-        return self._ahead(self.paths, folders)
+        return self._map_ahead(self.paths, folders)
 
     def fingerprint(self, path: str) -> str | None:
-        """Each view that is asked after lists a thousand more, until the run is sealed."""
+        """Looking up one view lists a thousand more, which stay cached until `finalize`."""
         if not (area := _view_area(path)):
-            return self._transport.tag(path)
-        tags = self._tags.setdefault(area, _ETags())
-        if path not in tags.known and tags.rest is not None and path > tags.rest:
-            page, tags.rest = self._transport.page(area, tags.rest)
-            tags.known |= page
-        if path in tags.known or tags.rest is None or path <= tags.rest:
-            return tags.known.get(path)
-        return self._transport.tag(path)
+            return self._transport.etag(path)
+        etags = self._etags.setdefault(area, _ETags())
+        if path not in etags.known and etags.start_after is not None and path > etags.start_after:
+            page, etags.start_after = self._transport.list_page(area, etags.start_after)
+            etags.known |= page
+        if path in etags.known or etags.start_after is None or path <= etags.start_after:
+            return etags.known.get(path)
+        return self._transport.etag(path)
 
     def write(self, files: Mapping[str, Content], *, read_only: bool = False) -> None:
-        self._all(partial(self._put, files), files)
+        self._run_all(partial(self._put, files), files)
 
     def _put(self, files: Mapping[str, Content], path: str) -> None:
-        tag = self._transport.put(path, files[path]) or ""
+        etag = self._transport.put(path, files[path]) or ""
         if area := _view_area(path):
-            self._tags.setdefault(area, _ETags()).known[path] = tag
+            self._etags.setdefault(area, _ETags()).known[path] = etag
 
     def delete(self, paths: Iterable[str]) -> None:
-        self._all(self._delete, paths)
+        self._run_all(self._delete, paths)
 
     def _delete(self, path: str) -> None:
         self._transport.delete(path)
-        self._tags.get(_view_area(path), _ETags()).known.pop(path, None)
+        self._etags.get(_view_area(path), _ETags()).known.pop(path, None)
 
     def lock(self) -> AbstractContextManager[object]:
         return archive_lock(self._lock_file)
 
     def finalize(self) -> bool:
-        self._tags = {}
+        self._etags = {}
         return False
 
-    def _ahead(self, call: Callable[[str], Result], paths: Iterable[str]) -> Iterator[Result]:
+    def _map_ahead(self, call: Callable[[str], Result], paths: Iterable[str]) -> Iterator[Result]:
         return map_ahead(call, paths, self._threads, MAX_CONCURRENT_REQUESTS)
 
-    def _all(self, call: Callable[[str], None], paths: Iterable[str]) -> None:
+    def _run_all(self, call: Callable[[str], None], paths: Iterable[str]) -> None:
         """Leaves no request under way, even when one fails."""
         futures = [self._threads.submit(call, path) for path in paths]
         try:
@@ -160,12 +159,12 @@ def boto3_client(**settings: Any) -> Any:
 
 
 def _view_area(path: str) -> str:
-    area, _, rest = path.partition("/")
-    return f"{area}/{rest.partition('/')[0]}/" if area in VIEW_AREAS else ""
+    area, _, below = path.partition("/")
+    return f"{area}/{below.partition('/')[0]}/" if area in VIEW_AREAS else ""
 
 
 def _spooled(body: IO[bytes]) -> IO[bytes]:
-    file = SpooledTemporaryFile(_IN_MEMORY)  # noqa: SIM115
+    file = SpooledTemporaryFile(_MAX_IN_MEMORY_BYTES)  # noqa: SIM115
     shutil.copyfileobj(body, file)
     file.seek(0)
     return file
