@@ -5,7 +5,7 @@ from datetime import UTC, datetime, timedelta
 
 from webarc_dagster.errors import UsageError
 
-_SECONDS_IN = {"s": 1, "m": 60, "h": 3600, "d": 86400, "w": 604800}
+_SECONDS_PER_UNIT = {"s": 1, "m": 60, "h": 3600, "d": 86400, "w": 604800}
 
 
 def timestamp(moment: datetime) -> str:
@@ -21,9 +21,9 @@ def later(time: str, seconds: float) -> str:
 
 
 def seconds_in(span: str) -> int | None:
-    """Of a text such as `12h` or `7d`."""
-    found = re.fullmatch(r"(\d{1,6}) ?([smhdw])", span.strip().lower())
-    return int(found[1]) * _SECONDS_IN[found[2]] if found else None
+    """The seconds in a duration such as `12h` or `7d`."""
+    match = re.fullmatch(r"(\d{1,6}) ?([smhdw])", span.strip().lower())
+    return int(match[1]) * _SECONDS_PER_UNIT[match[2]] if match else None
 
 
 def parse_moment(text: str, *, end: bool = False) -> str:

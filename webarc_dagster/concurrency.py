@@ -1,4 +1,4 @@
-"""Works on a stream in several threads, a bounded way ahead of its reader."""
+"""Maps a function over a stream in several threads, a limited way ahead of the consumer."""
 
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator

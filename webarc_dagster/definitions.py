@@ -1,4 +1,4 @@
-"""The code location, and what another Dagster project imports to take webarc in."""
+"""The code location, and what another Dagster project imports to include webarc."""
 
 import os
 from pathlib import Path
@@ -14,10 +14,10 @@ __all__ = ["asset_key", "defs", "target_partitions", "webarc_definitions"]
 
 @definitions
 def defs() -> Definitions:
-    """Of the project in $WEBARC_PROJECT, or the working folder."""
+    """The definitions of the project in $WEBARC_PROJECT, or the working folder."""
     return build_definitions(os.environ.get(PROJECT_VARIABLE, "."))
 
 
 def webarc_definitions(root: str | Path) -> Definitions:
-    """Of the project in this folder, for `Definitions.merge`. They run under any executor."""
+    """A project's definitions, for `Definitions.merge`. They run under any executor."""
     return build_definitions(root, embedded=True)

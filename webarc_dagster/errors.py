@@ -1,4 +1,4 @@
-"""What a page does is a value (an outcome). These are for what the user or the store must fix."""
+"""Errors that the user or the store must fix. A page that fails is an outcome, not an error."""
 
 
 class WebarcError(Exception):

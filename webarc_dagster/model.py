@@ -1,4 +1,4 @@
-"""The words that every layer shares."""
+"""The data types and constants that every layer shares."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -45,7 +45,7 @@ class FieldRule:
     """Where a named value is in a body. Exactly one of `at`, `css`, `json_ld` and `path` is set."""
 
     name: str
-    at: str | None = None  # A CSS selector in a page, or a path in a JSON reply.
+    at: str | None = None  # A CSS selector in a page, or a path in a JSON response.
     css: str | None = None
     attribute: str | None = None  # Of the element that `css` finds, instead of its text.
     json_ld: str | None = None
@@ -81,16 +81,15 @@ class Target:
     key: str
     url: str
     title: str = ""
-    path: str = ""  # Wished-for place under raw/<source>/, without extension; the key if empty.
+    path: str = ""  # Preferred path under raw/<source>/, without extension; the key if empty.
     fields: Mapping[str, Any] = field(default_factory=dict)
     rules: Rules = Rules()
     schedule: Schedule | None = None
     recheck_after: float = 0  # Seconds for which a good visit makes another needless,
     modified: str | None = None  # unless the listing says that the document is newer.
     parent: str | None = None  # The key of the page that linked to it.
-    is_record: bool = (
-        False  # It has no document: its fields are its body, and `url` is the listing.
-    )
+    # A record has no document: its fields are its body, and `url` is the listing.
+    is_record: bool = False
     delisted: bool = False
 
     @property
@@ -131,7 +130,7 @@ class Validators:
 
 @dataclass(frozen=True, slots=True)
 class KnownBody:
-    """A body that the asker has already. If it comes again, it may arrive closed."""
+    """A body that the caller has already. If it comes again, it may arrive closed."""
 
     sha256: str
     size: int
@@ -149,7 +148,7 @@ class FetchRequest:
 
 @dataclass(frozen=True, slots=True)
 class Redirect:
-    """A URL (redacted) that answered with a redirect, and the status it gave."""
+    """A URL (redacted) that responded with a redirect, and the status it gave."""
 
     url: str
     status: int
@@ -157,7 +156,7 @@ class Redirect:
 
 @dataclass(frozen=True, slots=True)
 class FetchResponse:
-    """A whole 2xx answer, or a 304 to our validators. Whoever receives it closes `body`."""
+    """A complete 2xx response, or a 304 to our validators. Whoever receives it closes `body`."""
 
     final_url: str  # Redacted.
     status: int
@@ -194,7 +193,7 @@ class Extraction:
 
     kind: str  # The name of its reader, such as "html" or "pdf".
     extension: str  # Without the dot; lower-case letters and digits only.
-    text: str = ""  # Markdown for HTML. Pages of a PDF are parted by PAGE_BREAK.
+    text: str = ""  # Markdown for HTML. Pages of a PDF are separated by PAGE_BREAK.
     title: str | None = None
     language: str | None = None
     published: str | None = None
@@ -204,10 +203,12 @@ class Extraction:
 
 @dataclass(frozen=True, slots=True)
 class Examination:
-    """A body's reading, with what is needed to judge it against the version before."""
+    """A body's extraction, with what is needed to compare it with the previous version."""
 
     extraction: Extraction
-    content_hash: str  # SHA-256 of the main text without its noise: another gist is a change.
+    content_hash: (
+        str  # SHA-256 of the main text without its noise. If it differs, that is a change.
+    )
     visible_hash: str | None  # SHA-256 of all that a reader of an HTML page sees; else None.
-    fault: FetchFailure | None  # Set when the body is an error page or a wall, not the content.
-    fields: Mapping[str, Any] = field(default_factory=dict)  # By `Rules.fields`; part of the gist.
+    fault: FetchFailure | None  # Set when the body is an error page or a block page.
+    fields: Mapping[str, Any] = field(default_factory=dict)  # By `Rules.fields`; in `content_hash`.

@@ -1,15 +1,15 @@
-"""Fetched text is untrusted: here it loses the power to steer a terminal."""
+"""Fetched text is untrusted, so characters that could control a terminal are escaped."""
 
 import re
 
-# Controls but for tab, newline, form feed and a line's closing return; and direction overrides.
-_STEERING = re.compile(
+# Control characters (except tab, newline, form feed and CRLF), and direction overrides.
+_UNSAFE_CHARACTERS = re.compile(
     "[\x00-\x08\x0b\x0e-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]|\r(?!\n)"
 )
 
 
 def printable(text: str) -> str:
-    return _STEERING.sub(lambda found: ascii(found[0]).strip("'"), text)
+    return _UNSAFE_CHARACTERS.sub(lambda match: ascii(match[0]).strip("'"), text)
 
 
 def one_line(text: str) -> str:

@@ -1,4 +1,4 @@
-"""Helper processes that answer over pipes. Each runs the `serve` function of one module."""
+"""Helper processes that communicate over pipes. Each runs the `serve` function of one module."""
 
 import os
 import subprocess
@@ -41,6 +41,6 @@ def terminate(child: Process) -> None:
 
 if __name__ == "__main__":
     tune_garbage_collector()
-    with os.fdopen(os.dup(1), "wb") as answers:
-        os.dup2(2, 1)  # A library that prints must not corrupt the answers.
-        import_module(sys.argv[1]).serve(answers, *sys.argv[2:])
+    with os.fdopen(os.dup(1), "wb") as output:
+        os.dup2(2, 1)  # A library that prints must not corrupt the output.
+        import_module(sys.argv[1]).serve(output, *sys.argv[2:])

@@ -21,10 +21,10 @@ def redact(text: str, depth: int = 0) -> str:
     """Return a URL, or a message that holds some, without user, password or secret parameters."""
     if "=" not in text and "@" not in text:
         return text
-    return _PARAMETER.sub(partial(_hide_if_secret, depth), _USERINFO.sub("", text))
+    return _PARAMETER.sub(partial(_redact_if_secret, depth), _USERINFO.sub("", text))
 
 
-def _hide_if_secret(depth: int, parameter: re.Match[str]) -> str:
+def _redact_if_secret(depth: int, parameter: re.Match[str]) -> str:
     name = re.sub(r"[^a-z]", "", unquote(parameter[1]).lower())
     value = unquote(parameter[2])
     is_secret = (

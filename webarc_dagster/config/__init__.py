@@ -1,4 +1,4 @@
-"""`webarc.toml`."""
+"""Reads and validates a project's settings in `webarc.toml`."""
 
 from webarc_dagster.config.load import load_config
 from webarc_dagster.config.settings import (

@@ -16,31 +16,31 @@ def load_config(root: Path) -> Config:
     """Read the project's configuration; the defaults if it has none."""
     try:
         text = (root / CONFIG_FILE).read_text(encoding="utf-8-sig")
-        given = tomllib.loads(text + "\n")
+        raw = tomllib.loads(text + "\n")
     except FileNotFoundError:
-        given = {}
+        raw = {}
     except tomllib.TOMLDecodeError as error:
-        pasted = "; use straight quotes and plain spaces" if set(text) & set("“”‘’\u00a0") else ""
-        raise ConfigError(f"{CONFIG_FILE}: {error}{pasted}") from error
+        hint = "; use straight quotes and plain spaces" if set(text) & set("“”‘’\u00a0") else ""
+        raise ConfigError(f"{CONFIG_FILE}: {error}{hint}") from error
     except (OSError, ValueError, RecursionError) as error:
         raise ConfigError(f"{CONFIG_FILE}: {error}") from error
     try:
-        return Config.model_validate(given, context={"root": root})
+        return Config.model_validate(raw, context={"root": root})
     except ValidationError as error:
-        raise ConfigError(explain(error.errors()[0], given)) from None
+        raise ConfigError(explain(error.errors()[0], raw)) from None
 
 
-def explain(fault: Mapping[str, Any], given: Any, within: str = "") -> str:
-    """Names the place as the file does: an item of a list by its `name`, or its number from 1."""
-    place = [within] if within else []
-    for part in fault["loc"]:
-        if isinstance(given, dict) and part in given:
-            given = given[part]
-        elif isinstance(given, list) and isinstance(part, int):
-            given = given[part]
-            part = (isinstance(given, dict) and given.get("name")) or part + 1
-        elif fault["type"] != "missing":
+def explain(error: Mapping[str, Any], raw: Any, within: str = "") -> str:
+    """Names the setting as the file does: an item of a list by its `name`, or its number from 1."""
+    key_path = [within] if within else []
+    for part in error["loc"]:
+        if isinstance(raw, dict) and part in raw:
+            raw = raw[part]
+        elif isinstance(raw, list) and isinstance(part, int):
+            raw = raw[part]
+            part = (isinstance(raw, dict) and raw.get("name")) or part + 1
+        elif error["type"] != "missing":
             continue  # A member of a union, or a value that was wrapped in a list.
-        place.append(str(part))
-    cause = fault["msg"].removeprefix("Value error, ")
-    return ": ".join(part for part in (CONFIG_FILE, ".".join(place), cause) if part)
+        key_path.append(str(part))
+    cause = error["msg"].removeprefix("Value error, ")
+    return ": ".join(part for part in (CONFIG_FILE, ".".join(key_path), cause) if part)

@@ -55,11 +55,11 @@ class MappingSettings(Scheduled):
 
 
 def _bucket_url(url: str) -> str:
-    found = re.fullmatch(r"(?i:s3)://([\w.-]{3,255})(/.*)?", url.strip(), re.ASCII)
-    folders = [name for name in (found[2] or "").split("/") if name] if found else []
-    if not found or {".", ".."} & set(folders):
+    match = re.fullmatch(r"(?i:s3)://([\w.-]{3,255})(/.*)?", url.strip(), re.ASCII)
+    folders = [name for name in (match[2] or "").split("/") if name] if match else []
+    if not match or {".", ".."} & set(folders):
         raise ValueError('write it like "s3://bucket/folder"')
-    return "/".join([f"s3://{found[1]}", *folders])
+    return "/".join([f"s3://{match[1]}", *folders])
 
 
 def _endpoint(url: str) -> str:
@@ -68,7 +68,7 @@ def _endpoint(url: str) -> str:
     return url.strip()
 
 
-_ONLY_FOR = {
+_BACKEND_OF_SETTING = {
     "push": "git",
     "use_project_repository": "git",
     "url": "s3",
@@ -93,8 +93,8 @@ class ArchiveSettings(Section):
         return {"endpoint_url": self.endpoint, "region_name": self.region}
 
     @model_validator(mode="after")
-    def _fits_its_backend(self) -> Self:
-        for name, backend in _ONLY_FOR.items():
+    def _check_backend(self) -> Self:
+        for name, backend in _BACKEND_OF_SETTING.items():
             if getattr(self, name) and self.backend != backend:
                 raise ValueError(f'{name} needs backend = "{backend}"')
         if self.backend == "s3" and not self.url:
@@ -132,7 +132,7 @@ class FollowSettings(Section):
     max_pages: Annotated[int, Field(ge=1, le=5000)] = 50
 
     @model_validator(mode="after")
-    def _has_one_start(self) -> Self:
+    def _check_one_start(self) -> Self:
         if bool(self.entry) == bool(self.host):
             raise ValueError("give exactly one of entry and host")
         return self
@@ -149,7 +149,7 @@ class Config(Section):
     llm: ModelSettings | None = None
 
     @model_validator(mode="after")
-    def _sources_have_their_own_names(self) -> Self:
+    def _check_source_names(self) -> Self:
         # Dagster's names have no hyphen, and Windows has no folder named after a device.
         taken = {*BUILT_IN_SOURCES, FOLLOW, "con", "prn", "aux", "nul"}
         for source in self.source:
@@ -159,7 +159,7 @@ class Config(Section):
         return self
 
     @model_validator(mode="after")
-    def _watches_fit_together(self) -> Self:
+    def _check_watches(self) -> Self:
         names = Counter(watch.name.lower() for watch in self.watch)
         for watch in self.watch:
             if names[watch.name.lower()] > 1:

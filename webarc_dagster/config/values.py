@@ -35,7 +35,7 @@ _CRON_NAMES = {
 
 
 def _host_name(name: str) -> str:
-    """One spelling for a host: lower case, no closing dot, and any port kept."""
+    """Normalise a host name: lower case, no closing dot, and any port kept."""
     name = name.strip().lower()
     if not name or re.search(r"[/@\s]", name):
         raise ValueError(f"{name!r} is not a host name; write it like example.org")
@@ -106,22 +106,22 @@ class Section(BaseModel):
 
     @model_validator(mode="before")
     @classmethod
-    def _refuse_unknown_keys(cls, given: Any) -> Any:
-        for key in given if isinstance(given, dict) else ():
+    def _refuse_unknown_keys(cls, raw: Any) -> Any:
+        for key in raw if isinstance(raw, dict) else ():
             if key not in cls.model_fields:
                 nearest = difflib.get_close_matches(key.lower(), cls.model_fields, 1, 0)
                 hint = f"; the nearest known one is {nearest[0]!r}" if nearest else ""
                 raise ValueError(f"unknown key {key!r}{hint}")
-        return given
+        return raw
 
 
 class FromEnvironment(Section):
     env: str
 
-    def read(self, place: str) -> str:
+    def read(self, setting: str) -> str:
         if not (value := os.environ.get(self.env, "").strip()):
             raise ConfigError(
-                f"{CONFIG_FILE}: {place}: the environment variable {self.env} is not set"
+                f"{CONFIG_FILE}: {setting}: the environment variable {self.env} is not set"
             )
         return value
 

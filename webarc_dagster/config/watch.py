@@ -22,7 +22,7 @@ class FieldSettings(Section):
     decimal: Literal[".", ","] | None = None
 
     @model_validator(mode="after")
-    def _has_one_place(self) -> Self:
+    def _check_one_location(self) -> Self:
         if sum(map(bool, (self.css, self.json_ld, self.path))) != 1:
             raise ValueError("give exactly one of css, json_ld and path")
         if self.attribute and not self.css:
@@ -36,7 +36,7 @@ class ModelTask(Section):
     summary: bool = False
 
     @model_validator(mode="after")
-    def _asks_for_something(self) -> Self:
+    def _check_not_empty(self) -> Self:
         if not self.fields and not self.summary:
             raise ValueError("give fields, or summary = true")
         return self
@@ -54,11 +54,11 @@ class Condition:
 
 
 def _condition(text: Any) -> Condition:
-    found = _CONDITION.fullmatch(text) if isinstance(text, str) else None
-    if not found:
+    match = _CONDITION.fullmatch(text) if isinstance(text, str) else None
+    if not match:
         raise ValueError('write it like "price < 500" or "stock contains In stock"')
-    operator, value = found[2].strip(), found[3].strip("\"'")
-    condition = Condition(found[1], "==" if operator == "=" else operator, value)
+    operator, value = match[2].strip(), match[3].strip("\"'")
+    condition = Condition(match[1], "==" if operator == "=" else operator, value)
     if operator[0] in "<>" and condition.number is None:
         raise ValueError(f"write {value!r} as a plain number, like 1299.5")
     return condition
@@ -76,7 +76,7 @@ class WatchSettings(Scheduled):
     llm: ModelTask | None = None
 
     @model_validator(mode="after")
-    def _parts_fit_together(self) -> Self:
+    def _check_consistency(self) -> Self:
         names = [*self.fields, *(self.llm.fields if self.llm else ())]
         if len(set(names)) < len(names):
             raise ValueError("fields and llm.fields must not share a name")
@@ -91,9 +91,9 @@ class WatchSettings(Scheduled):
     @property
     def rules(self) -> Rules:
         fields = (
-            FieldRule(name, at=given)
-            if isinstance(given, str)
-            else FieldRule(name, **given.model_dump())
-            for name, given in self.fields.items()
+            FieldRule(name, at=settings)
+            if isinstance(settings, str)
+            else FieldRule(name, **settings.model_dump())
+            for name, settings in self.fields.items()
         )
         return Rules(self.selector, self.ignore, tuple(fields))
