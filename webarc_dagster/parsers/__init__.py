@@ -1,1 +1,1 @@
-"""Pure functions of fetched bytes."""
+"""Pure functions that turn fetched bytes into text, fields, hashes and chunks."""

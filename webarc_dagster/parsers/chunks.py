@@ -9,18 +9,18 @@ from semantic_text_splitter import MarkdownSplitter, TextSplitter
 from webarc_dagster.model import PAGE_BREAK
 from webarc_dagster.parsers.readers import Reader
 
-_LONGEST_CHUNK = 2000
-RECIPE = f"chunk-1-{_LONGEST_CHUNK}"
+_MAX_CHUNK_CHARACTERS = 2000
+RECIPE = f"chunk-1-{_MAX_CHUNK_CHARACTERS}"
 
-_WINDOW = 32_000  # The splitter is quadratic on an unbroken run, so it never sees more.
-_LONGEST_HEADING = 200
+_WINDOW_CHARACTERS = 32_000  # The splitter's input limit: it is quadratic on unbroken text.
+_MAX_HEADING_CHARACTERS = 200
 _FENCE_OR_HEADING = re.compile(r"^(?: {0,3}(`{3,}|~{3,})|(#{1,6})[ \t])(.*)$", re.MULTILINE)
-_BEFORE_A_MARK = re.compile(r"\n(?=[ `~#])")
+_CANDIDATE_LINE_START = re.compile(r"\n(?=[ `~#])")
 _LINK = re.compile(r"!?\[([^\[\]]*)\]\((?:[^()]|\([^()]*\))*\)")
 _ESCAPE_OR_MARKUP = re.compile(r"\\([!-/:-@\[-`{-~])|\*\*|`")
 
-_MARKDOWN = MarkdownSplitter(_LONGEST_CHUNK, trim=False)
-_PLAIN = TextSplitter(_LONGEST_CHUNK, trim=False)
+_MARKDOWN_SPLITTER = MarkdownSplitter(_MAX_CHUNK_CHARACTERS, trim=False)
+_TEXT_SPLITTER = TextSplitter(_MAX_CHUNK_CHARACTERS, trim=False)
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,32 +37,32 @@ class Chunk:
 def split(text: str, reader: Reader) -> Iterator[Chunk]:
     if reader.paged:
         for number, page in enumerate(text.split(PAGE_BREAK), 1):
-            yield from (Chunk(piece, page=number) for piece in _pieces(page, _PLAIN))
+            yield from (Chunk(piece, page=number) for piece in _pieces(page, _TEXT_SPLITTER))
     elif reader.markdown:
         for headings, section in sections(text):
-            yield from (Chunk(piece, headings) for piece in _pieces(section, _MARKDOWN))
+            yield from (Chunk(piece, headings) for piece in _pieces(section, _MARKDOWN_SPLITTER))
     else:
-        yield from map(Chunk, _pieces(text, _PLAIN))
+        yield from map(Chunk, _pieces(text, _TEXT_SPLITTER))
 
 
 def sections(markdown: str) -> Iterator[tuple[tuple[str, ...], str]]:
     """Each stretch of text with the headings above it. A bare heading joins the next stretch."""
-    above: dict[int, str] = {}
+    open_headings: dict[int, str] = {}
     start = body_start = 0
     for line in _headings(markdown):
         if markdown[body_start : line.start()].strip():
-            yield tuple(above.values()), markdown[start : line.start()]
+            yield tuple(open_headings.values()), markdown[start : line.start()]
             start = line.start()
         level = len(line[2])
-        above = {outer: title for outer, title in above.items() if outer < level}
-        above[level] = _plain(line[3])
+        open_headings = {outer: title for outer, title in open_headings.items() if outer < level}
+        open_headings[level] = _heading_text(line[3])
         body_start = line.end()
-    yield tuple(above.values()), markdown[start:]
+    yield tuple(open_headings.values()), markdown[start:]
 
 
 def _headings(markdown: str) -> Iterator[re.Match[str]]:
     fence = None
-    for line in _marked_lines(markdown):
+    for line in _fence_and_heading_lines(markdown):
         if fence:
             if line[1] and line[1].startswith(fence) and not line[3].strip():
                 fence = None
@@ -72,29 +72,29 @@ def _headings(markdown: str) -> Iterator[re.Match[str]]:
             fence = line[1]
 
 
-def _marked_lines(markdown: str) -> Iterator[re.Match[str]]:
+def _fence_and_heading_lines(markdown: str) -> Iterator[re.Match[str]]:
     """Much quicker than trying the whole pattern at every position."""
-    starts = (0, *(found.end() for found in _BEFORE_A_MARK.finditer(markdown)))
+    starts = (0, *(match.end() for match in _CANDIDATE_LINE_START.finditer(markdown)))
     return filter(None, (_FENCE_OR_HEADING.match(markdown, start) for start in starts))
 
 
-def _plain(heading: str) -> str:
-    words = _LINK.sub(r"\1", heading[: _LONGEST_HEADING * 10])
-    return _ESCAPE_OR_MARKUP.sub(r"\1", words).strip()[:_LONGEST_HEADING]
+def _heading_text(heading: str) -> str:
+    words = _LINK.sub(r"\1", heading[: _MAX_HEADING_CHARACTERS * 10])
+    return _ESCAPE_OR_MARKUP.sub(r"\1", words).strip()[:_MAX_HEADING_CHARACTERS]
 
 
 def _pieces(text: str, splitter: MarkdownSplitter | TextSplitter) -> Iterator[str]:
-    short = len(text) <= _LONGEST_CHUNK
-    pieces = [text] if short else (p for part in _windows(text) for p in splitter.chunks(part))
+    is_short = len(text) <= _MAX_CHUNK_CHARACTERS
+    pieces = [text] if is_short else (p for part in _windows(text) for p in splitter.chunks(part))
     # Leading spaces stay: they may be a code line's indentation.
     return (piece.lstrip("\r\n").rstrip() for piece in pieces if piece.strip())
 
 
 def _windows(text: str) -> Iterator[str]:
     start = 0
-    while len(text) - start > _WINDOW:
-        end = start + _WINDOW
-        gaps = (text.rfind(gap, end - _WINDOW // 2, end) for gap in ("\n\n", "\n", " "))
+    while len(text) - start > _WINDOW_CHARACTERS:
+        end = start + _WINDOW_CHARACTERS
+        gaps = (text.rfind(gap, end - _WINDOW_CHARACTERS // 2, end) for gap in ("\n\n", "\n", " "))
         end = next((gap + 1 for gap in gaps if gap >= 0), end)
         yield text[start:end]
         start = end

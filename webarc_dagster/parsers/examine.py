@@ -1,4 +1,4 @@
-"""A body's reading, with what is needed to judge it against the version before."""
+"""Extracts a body's text, detects bad captures, and computes the hashes that detect a change."""
 
 import json
 from hashlib import sha256
@@ -25,27 +25,32 @@ def examine(
             detail = f"the selector {rules.selector!r} needs HTML, but the reply is"
             fault = FetchFailure("selector_empty", f"{detail} .{extraction.extension}")
         fields = file_fields(extraction, rules)
-        # Only the fields count: the rest of an API's reply holds timestamps and request ids.
-        essence = _with_fields("", fields) if rules.fields else content_hash(extraction)
-        return Examination(extraction, essence, None, fault or fields.fault, fields.values)
+        # Only the fields count: the rest of an API's response holds timestamps and request ids.
+        digest = _hash_with_fields("", fields) if rules.fields else content_hash(extraction)
+        return Examination(extraction, digest, None, fault or fields.fault, fields.values)
 
     tree = parse(body, content_type)
-    fields = page_fields(tree, url, rules)  # First, because a Page empties the scripts.
+    fields = page_fields(tree, url, rules)  # First, because HtmlPage empties the scripts.
     page = HtmlPage(tree, url, rules)
     fault = page_fault(page, body, content_type, url, requested_url)
-    seen = visible_hash(page)
+    visible_digest = visible_hash(page)
     extraction = page.read()  # Last, because it prunes the tree.
-    missing = _selector_fault(page, extraction) or fields.fault
-    if fault and not missing and _is_only_empty(fault) and _gave_content(extraction, fields, rules):
+    rule_fault = _selector_fault(page, extraction) or fields.fault
+    if (
+        fault
+        and not rule_fault
+        and _is_empty_page_fault(fault)
+        and _rules_found_content(extraction, fields, rules)
+    ):
         fault = None
-    essence = (
-        _with_fields(content_hash(extraction), fields) if rules.fields else content_hash(extraction)
-    )
-    return Examination(extraction, essence, seen, fault or missing, fields.values)
+    digest = content_hash(extraction)
+    if rules.fields:
+        digest = _hash_with_fields(digest, fields)
+    return Examination(extraction, digest, visible_digest, fault or rule_fault, fields.values)
 
 
-def _with_fields(text_gist: str, fields: Fields) -> str:
-    return sha256(json.dumps([text_gist, fields.values], sort_keys=True).encode()).hexdigest()
+def _hash_with_fields(text_hash: str, fields: Fields) -> str:
+    return sha256(json.dumps([text_hash, fields.values], sort_keys=True).encode()).hexdigest()
 
 
 def _selector_fault(page: HtmlPage, extraction: Extraction) -> FetchFailure | None:
@@ -56,12 +61,12 @@ def _selector_fault(page: HtmlPage, extraction: Extraction) -> FetchFailure | No
     return FetchFailure("selector_empty", f"the selector {selector!r} matches {found}")
 
 
-def _is_only_empty(fault: FetchFailure) -> bool:
+def _is_empty_page_fault(fault: FetchFailure) -> bool:
     return fault.reason == "needs_js" or fault.code == BLANK_PAGE
 
 
-def _gave_content(extraction: Extraction, fields: Fields, rules: Rules) -> bool:
-    """Whether the rules found something, and no "Loading…" or plea for JavaScript in its place."""
+def _rules_found_content(extraction: Extraction, fields: Fields, rules: Rules) -> bool:
+    """Whether the rules found something, other than "Loading…" or a request for JavaScript."""
     found = extraction.text.split("\n") if rules.selector else []
     for value in fields.values.values():
         found += [value] if isinstance(value, str) else value or []

@@ -26,7 +26,7 @@ def read_pdf(given: ReaderInput) -> Extraction:
     with closing(document):
         pages = [_page_text(document, number) for number in range(len(document))]
         title, created, modified = (
-            _property(document, name) for name in ("Title", "CreationDate", "ModDate")
+            _metadata_value(document, name) for name in ("Title", "CreationDate", "ModDate")
         )
     has_text = any(pages)
     return Extraction(
@@ -34,8 +34,8 @@ def read_pdf(given: ReaderInput) -> Extraction:
         "pdf",
         text=PAGE_BREAK.join(pages) if has_text else "",
         title=" ".join(title.split()) or None,
-        published=_day(created),
-        modified=_day(modified),
+        published=_iso_date(created),
+        modified=_iso_date(modified),
         note=None if has_text else "the PDF has no text layer; it is probably a scan",
     )
 
@@ -46,14 +46,14 @@ def _page_text(document: pypdfium2.PdfDocument, number: int) -> str:
     return "\n".join(line.rstrip() for line in text.split("\n")).strip("\n")
 
 
-def _property(document: pypdfium2.PdfDocument, name: str) -> str:
+def _metadata_value(document: pypdfium2.PdfDocument, name: str) -> str:
     try:
         return storable(document.get_metadata_value(name))
     except UnicodeDecodeError:  # A damaged title is no reason to lose the text.
         return ""
 
 
-def _day(stamp: str) -> str | None:
+def _iso_date(stamp: str) -> str | None:
     try:
         return date.fromisoformat(stamp.removeprefix("D:")[:8]).isoformat()
     except ValueError:

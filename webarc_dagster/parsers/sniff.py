@@ -15,8 +15,8 @@ _SIGNATURES = {
     b"\xfd7zXZ\x00": "xz",
     b"\x28\xb5\x2f\xfd": "zst",
 }
-_ZIPPED = frozenset({"docx", "xlsx", "pptx", "odt", "ods", "odp", "epub", "jar", "whl"})
-_TYPES = {
+_ZIP_FORMATS = frozenset({"docx", "xlsx", "pptx", "odt", "ods", "odp", "epub", "jar", "whl"})
+_EXTENSION_BY_MEDIA_TYPE = {
     "text/html": "html",
     "application/xhtml+xml": "html",
     "text/markdown": "md",
@@ -49,14 +49,14 @@ _TEXT_SUFFIX = re.compile(
     "|patch|pyi?|[cm]?js|[jt]sx|ts|css|[ch]|[ch]pp|cc|cs|go|rs|java|kt|swift|rb|lua|sh|sql|proto"
 )
 _SERVER_SUFFIX = re.compile("pdf|[sx]?html?|php|aspx?|ashx|jsp|cgi")
-_MEDIA = ("image/", "audio/", "video/", "font/")
-_WIDE_MARKS = (b"\xff\xfe", b"\xfe\xff")
+_MEDIA_PREFIXES = ("image/", "audio/", "video/", "font/")
+_UTF16_BOMS = (b"\xff\xfe", b"\xfe\xff")
 # Escape is left out because ISO-2022-JP and coloured logs are text.
 _CONTROL = re.compile(rb"[\x00-\x08\x0e-\x1a\x1c-\x1f]")
 _PDF = re.compile(rb"%PDF-\d\.\d[^\r\n]{0,40}[\r\n]\s*(?:%|\d+ \d+ obj)")
 _PROLOGUE = rb"(?:\s|<\?xml[^>]*>|<!--.*?-->)*+"
-_DOCUMENT = re.compile(_PROLOGUE + rb"<(?:!doctype\s+html|html)[\s>]", re.I | re.S)
-_FRAGMENT = re.compile(
+_HTML_DOCUMENT = re.compile(_PROLOGUE + rb"<(?:!doctype\s+html|html)[\s>]", re.I | re.S)
+_HTML_FRAGMENT = re.compile(
     _PROLOGUE + rb"<(?:head|body|title|meta|script|h[1-6]|div|p|table|main|article|br|a)[\s>/]",
     re.I | re.S,
 )
@@ -74,19 +74,19 @@ def _file_type(head: bytes, content_type: str | None, url: str) -> tuple[bool, s
     """Whether the body is text, and its extension."""
     head = head[:HEAD_SIZE]
     media_type = (content_type or "").partition(";")[0].partition(",")[0].strip().lower()
-    declared, suffix = _extension_of(media_type), _suffix(url)
-    if head.startswith(_WIDE_MARKS) or "utf-16" in (content_type or "").lower():
+    declared, suffix = _extension_of(media_type), _url_suffix(url)
+    if head.startswith(_UTF16_BOMS) or "utf-16" in (content_type or "").lower():
         head = head.lstrip(b"\xff\xfe").replace(b"\0", b"")
     head = head.removeprefix(b"\xef\xbb\xbf")
 
     if _is_pdf(head, media_type):
         return False, "pdf"
     if head.startswith(b"PK\x03\x04"):
-        return False, next((name for name in (declared, suffix) if name in _ZIPPED), "zip")
+        return False, next((name for name in (declared, suffix) if name in _ZIP_FORMATS), "zip")
     for signature, extension in _SIGNATURES.items():
         if head.startswith(signature):
             return False, extension
-    if _DOCUMENT.match(head):
+    if _HTML_DOCUMENT.match(head):
         # A repository's raw view serves templates and Markdown as plain text on purpose.
         if media_type != "text/plain" or not (suffix == "md" or _TEXT_SUFFIX.fullmatch(suffix)):
             return True, "html"
@@ -98,7 +98,7 @@ def _file_type(head: bytes, content_type: str | None, url: str) -> tuple[bool, s
 def _is_pdf(head: bytes, media_type: str) -> bool:
     if head.lstrip().startswith(b"%PDF-"):
         return True
-    # Readers allow a kilobyte of rubbish first, but a page may also merely quote the signature.
+    # PDF viewers allow a kilobyte of junk first, but a page may also merely quote the signature.
     return not media_type.startswith("text/") and _PDF.search(head, 0, 1100) is not None
 
 
@@ -126,7 +126,7 @@ def _text_extension(head: bytes, media_type: str, declared: str, suffix: str) ->
         return "md"
     if _TEXT_SUFFIX.fullmatch(suffix):
         return suffix
-    if media_type != "text/plain" and _FRAGMENT.match(head):
+    if media_type != "text/plain" and _HTML_FRAGMENT.match(head):
         return "html"
     if _JSON.match(head):
         return "json"
@@ -135,7 +135,9 @@ def _text_extension(head: bytes, media_type: str, declared: str, suffix: str) ->
 
 def _binary_extension(media_type: str, declared: str, suffix: str) -> str:
     subtype = (
-        media_type.partition("/")[2].removeprefix("x-") if media_type.startswith(_MEDIA) else ""
+        media_type.partition("/")[2].removeprefix("x-")
+        if media_type.startswith(_MEDIA_PREFIXES)
+        else ""
     )
     for name in (declared, subtype, suffix):
         misleading = name == "md" or _TEXT_SUFFIX.fullmatch(name) or _SERVER_SUFFIX.fullmatch(name)
@@ -145,12 +147,12 @@ def _binary_extension(media_type: str, declared: str, suffix: str) -> str:
 
 
 def _extension_of(media_type: str) -> str:
-    if media_type in _TYPES:
-        return _TYPES[media_type]
+    if media_type in _EXTENSION_BY_MEDIA_TYPE:
+        return _EXTENSION_BY_MEDIA_TYPE[media_type]
     family = re.search(r"[/+](?:x-)?(json|xml|yaml)$", media_type)
     return family[1] if family else ""
 
 
-def _suffix(url: str) -> str:
-    found = re.match(r"[^:]*://[^/?#]*/[^?#]*\.([A-Za-z0-9]{1,8})(?:[?#]|$)", url)
-    return found[1].lower() if found else ""
+def _url_suffix(url: str) -> str:
+    match = re.match(r"[^:]*://[^/?#]*/[^?#]*\.([A-Za-z0-9]{1,8})(?:[?#]|$)", url)
+    return match[1].lower() if match else ""

@@ -1,4 +1,4 @@
-"""All that a reader of a page sees, as one hash."""
+"""A hash of everything that a visitor to a page sees."""
 
 from hashlib import sha256
 
@@ -15,9 +15,9 @@ def visible_hash(page: HtmlPage) -> str:
         body = page.tree.body
         # The title may be ignored.
         title = page.metadata.tab_title if page.tree.css_first("title") else ""
-        digest, roots = sha256(_squeezed(title)), [body] if body else []
+        digest, roots = sha256(_without_whitespace(title)), [body] if body else []
     for root in roots:
-        text = _squeezed(root.text(skip_empty=True))
+        text = _without_whitespace(root.text(skip_empty=True))
         links = [node.attrs.get("href") for node in root.css("a")]
         if not text:
             # On a page without words, the picture is what there is to see.
@@ -29,6 +29,6 @@ def visible_hash(page: HtmlPage) -> str:
     return digest.hexdigest()
 
 
-def _squeezed(text: str) -> bytes:
-    """Without any whitespace, since minifiers add and remove it between tags."""
+def _without_whitespace(text: str) -> bytes:
+    """Whitespace is ignored because minifiers add and remove it between tags."""
     return text.encode(errors="replace").translate(None, _SPACES).replace(b"\xc2\xa0", b"")

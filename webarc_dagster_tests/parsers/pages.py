@@ -46,5 +46,5 @@ def examined(
     return examine(data, content_type, url, requested_url or url, rules or Rules())
 
 
-def reason(found: Examination) -> str | None:
-    return found.fault.reason if found.fault else None
+def reason(examination: Examination) -> str | None:
+    return examination.fault.reason if examination.fault else None

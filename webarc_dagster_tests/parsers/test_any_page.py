@@ -40,13 +40,11 @@ def test_no_page_yields_live_html_or_a_link_it_did_not_have(html: str, rules: Ru
     st.sampled_from([None, "text/html", "text/plain; charset=utf-16", "text/html; charset=nope"]),
     st.text(max_size=20),
 )
-def test_any_bytes_give_a_storable_reading(
-    body: bytes, content_type: str | None, path: str
-) -> None:
-    reading = read(body, content_type, URL + path)
-    assert reading == read(body, content_type, URL + path)
-    assert re.fullmatch("[a-z0-9]+", reading.extension)
-    assert not re.search(b"[\0\f]", reading.text.encode())
+def test_any_bytes_give_storable_text(body: bytes, content_type: str | None, path: str) -> None:
+    extraction = read(body, content_type, URL + path)
+    assert extraction == read(body, content_type, URL + path)
+    assert re.fullmatch("[a-z0-9]+", extraction.extension)
+    assert not re.search(b"[\0\f]", extraction.text.encode())
 
 
 @pytest.mark.parametrize(

@@ -7,7 +7,7 @@ from webarc_dagster.parsers.readers import READERS
 PIECES = ["# A", "## B", "```", "~~~", "word", "word " * 300, "x" * 2500, "- item", "", "\f"]
 
 
-def test_a_chunk_knows_the_headings_above_it():
+def test_a_chunk_records_the_headings_above_it():
     text = "intro\n# Guide\n## [Set-up](http://a.test)\none\n## Use `it`\ntwo\n# Index\nz"
     assert [chunk.headings for chunk in split(text, READERS["html"])] == [
         (),
@@ -17,19 +17,19 @@ def test_a_chunk_knows_the_headings_above_it():
     ]
 
 
-def test_a_comment_in_a_code_block_is_no_heading():
+def test_a_comment_in_a_code_block_is_not_a_heading():
     text = "# Guide\n\n````sh\n```\n# not a heading\n````\n\nafter"
     assert [(chunk.headings, chunk.text) for chunk in split(text, READERS["html"])] == [
         (("Guide",), text)
     ]
 
 
-def test_a_chunk_of_a_pdf_knows_its_page_even_after_a_blank_one():
+def test_a_pdf_chunk_records_its_page_even_after_a_blank_one():
     chunks = split("one\f\fthree", READERS["pdf"])
     assert [(chunk.page, chunk.text) for chunk in chunks] == [(1, "one"), (3, "three")]
 
 
-def test_an_unbroken_run_is_cut():
+def test_long_text_without_spaces_is_split():
     chunks = list(split("x" * 300_000, READERS["html"]))
     assert sum(len(chunk.text) for chunk in chunks) == 300_000
 

@@ -11,13 +11,9 @@ QUICK = settings(max_examples=60, derandomize=True, deadline=None, database=None
 
 def outcome(before: str, after: str, rules: Rules | None = None) -> str:
     old, new = examined(before, rules=rules), examined(after, rules=rules)
-    return (
-        "changed"
-        if old.content_hash != new.content_hash
-        else "minor"
-        if old.visible_hash != new.visible_hash
-        else "same"
-    )
+    if old.content_hash != new.content_hash:
+        return "changed"
+    return "minor" if old.visible_hash != new.visible_hash else "same"
 
 
 def edit(template: str, before: str, after: str) -> str:
@@ -111,11 +107,11 @@ def test_noise_and_moved_links_are_minor(template: str, before: str, after: str)
         ('<a href="/cdn-cgi/l/email-protection#{}">write</a>', "01604163", "02634260"),
     ],
 )
-def test_what_no_reader_sees_is_nothing(template: str, before: str, after: str) -> None:
+def test_an_invisible_edit_is_not_a_change(template: str, before: str, after: str) -> None:
     assert edit(template, before, after) == "same"
 
 
-def test_an_edit_outside_the_main_text_is_minor_unless_ruled_out() -> None:
+def test_an_edit_outside_the_main_text_is_minor_unless_rules_say_otherwise() -> None:
     old, new = (in_site(PROSE * 3, footer=f'<p class="count">Visit {n}</p>') for n in (1, 2))
     assert outcome(old, new) == "minor"
     assert outcome(old, new, Rules(ignore=(".count",))) == "same"
@@ -133,12 +129,16 @@ def test_another_picture_on_a_page_without_words_is_kept() -> None:
 
 
 def test_whitespace_matters_in_plain_text_but_noise_does_not() -> None:
-    def gist(text: str) -> str:
+    def hash_of(text: str) -> str:
         return examined(text, "application/json").content_hash
 
-    assert gist("a:\n  b") != gist("a:\nb")
-    assert gist('{"request_id": "a1b2c3", "n": 1}') == gist('{"request_id": "d4e5f6", "n": 1}')
-    assert gist('{"request_id": "a1b2c3", "n": 1}') != gist('{"request_id": "a1b2c3", "n": 2}')
+    assert hash_of("a:\n  b") != hash_of("a:\nb")
+    assert hash_of('{"request_id": "a1b2c3", "n": 1}') == hash_of(
+        '{"request_id": "d4e5f6", "n": 1}'
+    )
+    assert hash_of('{"request_id": "a1b2c3", "n": 1}') != hash_of(
+        '{"request_id": "a1b2c3", "n": 2}'
+    )
 
 
 @QUICK
@@ -152,7 +152,7 @@ def test_any_other_number_is_a_change(template: str, numbers: list[str]) -> None
 
 @QUICK
 @given(st.lists(st.sampled_from([" ", "\n", "\t  ", " <!-- x -->"]), min_size=3, max_size=3))
-def test_any_spacing_is_no_change(gaps: list[str]) -> None:
+def test_different_spacing_is_not_a_change(gaps: list[str]) -> None:
     assert edit("{}", "Fire at 1 200 degrees", "Fire{}at 1{}200{}degrees".format(*gaps)) == "same"
 
 
@@ -163,7 +163,7 @@ def test_any_spacing_is_no_change(gaps: list[str]) -> None:
         | st.text(max_size=12)
     ).map("".join)
 )
-def test_examining_any_page_reads_it_as_reading_does(page: str) -> None:
-    found = examined(page, "text/html")
-    assert found == examined(page, "text/html")
-    assert found.extraction == read(page.encode(), "text/html", URL)
+def test_examine_and_read_extract_the_same_text_from_any_page(page: str) -> None:
+    examination = examined(page, "text/html")
+    assert examination == examined(page, "text/html")
+    assert examination.extraction == read(page.encode(), "text/html", URL)

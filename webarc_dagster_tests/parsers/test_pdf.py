@@ -36,10 +36,10 @@ def pdf(*pages: list[str], trailer_extra: str = "") -> bytes:
 
 
 def test_pages_keep_their_numbers_even_when_one_is_blank() -> None:
-    reading = read(pdf(["One", "Two"], [], ["Three"]), "application/octet-stream", URL)
-    assert reading.text.split(PAGE_BREAK) == ["One\nTwo", "", "Three"]
-    assert (reading.title, reading.published) == ("Annual report", "2024-03-01")
-    assert reading.modified is None
+    extraction = read(pdf(["One", "Two"], [], ["Three"]), "application/octet-stream", URL)
+    assert extraction.text.split(PAGE_BREAK) == ["One\nTwo", "", "Three"]
+    assert (extraction.title, extraction.published) == ("Annual report", "2024-03-01")
+    assert extraction.modified is None
 
 
 def test_a_word_split_over_two_lines_is_whole_again() -> None:
@@ -47,18 +47,21 @@ def test_a_word_split_over_two_lines_is_whole_again() -> None:
 
 
 def test_a_scan_has_no_text_and_says_so() -> None:
-    reading = read(pdf([], []), "application/pdf", URL)
-    assert reading.text == ""
-    assert "scan" in (reading.note or "")
+    extraction = read(pdf([], []), "application/pdf", URL)
+    assert extraction.text == ""
+    assert "scan" in (extraction.note or "")
 
 
 def test_a_locked_pdf_has_no_text_and_says_so() -> None:
     # The empty password does not give this /U entry, so a reader must ask for one.
     lock = f"/Filter /Standard /V 1 /R 2 /P -4 /O <{'1a' * 32}> /U <{'2b' * 32}>"
     locked = pdf(["Secret"], trailer_extra=f"/Encrypt << {lock} >> /ID [<01> <01>] ")
-    found = examine(locked, "application/pdf", URL, URL, Rules())
-    assert (found.extraction.text, found.extraction.note) == ("", "the PDF needs a password")
-    assert found.fault is None
+    examination = examine(locked, "application/pdf", URL, URL, Rules())
+    assert (examination.extraction.text, examination.extraction.note) == (
+        "",
+        "the PDF needs a password",
+    )
+    assert examination.fault is None
 
 
 def test_a_broken_pdf_raises() -> None:

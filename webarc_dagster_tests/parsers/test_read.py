@@ -69,13 +69,13 @@ def test_text_keeps_its_lines_but_no_nul_or_page_break() -> None:
 
 
 def test_markdown_is_kept_as_it_is_and_titled_by_its_heading() -> None:
-    reading = read(b"# Guide\n\n<b>a_b</b>\n", "text/markdown", URL)
-    assert (reading.text, reading.title) == ("# Guide\n\n<b>a_b</b>\n", "Guide")
+    extraction = read(b"# Guide\n\n<b>a_b</b>\n", "text/markdown", URL)
+    assert (extraction.text, extraction.title) == ("# Guide\n\n<b>a_b</b>\n", "Guide")
 
 
 def test_other_types_have_a_note_and_no_text() -> None:
-    reading = read(b"GIF89a", "image/gif", URL)
-    assert (reading.kind, reading.text, bool(reading.note)) == ("other", "", True)
+    extraction = read(b"GIF89a", "image/gif", URL)
+    assert (extraction.kind, extraction.text, bool(extraction.note)) == ("other", "", True)
 
 
 def test_title_language_and_dates_stay_out_of_the_text() -> None:
@@ -83,9 +83,9 @@ def test_title_language_and_dates_stay_out_of_the_text() -> None:
     <meta property=article:published_time content=2024-02-30>
     <script type=application/ld+json>{"datePublished": "2024-03-01T10:00:00Z",}</script>
     <meta property=article:modified_time content=2024-04-02T09:00><p>Text"""
-    reading = read(page, "text/html", URL)
-    assert (reading.text, reading.title, reading.language) == ("Text", "A title", "en-GB")
-    assert (reading.published, reading.modified) == ("2024-03-01", "2024-04-02")
+    extraction = read(page, "text/html", URL)
+    assert (extraction.text, extraction.title, extraction.language) == ("Text", "A title", "en-GB")
+    assert (extraction.published, extraction.modified) == ("2024-03-01", "2024-04-02")
 
 
 def test_reading_html_does_not_load_pdfium() -> None:
