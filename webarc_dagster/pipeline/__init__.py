@@ -1,1 +1,1 @@
-"""The stages: raw, text, chunks, index."""
+"""Fetches, extracts and chunks targets, and reports their status, history and changes."""

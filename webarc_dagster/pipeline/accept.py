@@ -1,4 +1,4 @@
-"""Makes a capture current on a person's word, such as the newest one in quarantine."""
+"""Makes a capture current at the user's request, such as the newest one in quarantine."""
 
 from dataclasses import replace
 
@@ -15,11 +15,11 @@ from webarc_dagster.pipeline.texts import Texts
 
 def accept(archive: Archive, texts: Texts, key: str, rules: Rules) -> Version:
     with archive.writing():
-        held = archive.quarantined(key)
-        if held is None:
+        quarantined = archive.quarantined(key)
+        if quarantined is None:
             raise NotArchivedError(f"{key} has no capture in {QUARANTINE} that awaits a decision")
-        capture = replace(held, origin="accepted", digests=texts.digests(held, rules))
-        version = make_current(archive, texts, rules, capture, archive.body(held))
+        capture = replace(quarantined, origin="accepted", digests=texts.digests(quarantined, rules))
+        version = make_current(archive, texts, rules, capture, archive.body(quarantined))
     archive.finalize()
     return version
 
@@ -27,7 +27,7 @@ def accept(archive: Archive, texts: Texts, key: str, rules: Rules) -> Version:
 def make_current(
     archive: Archive, texts: Texts, rules: Rules, capture: Version, body: bytes
 ) -> Version:
-    """Commit the capture, with a path and outcome of its own. Inside `writing`."""
+    """Commit the capture, with a path and outcome of its own. Call it inside `archive.writing`."""
     key, at = capture.key, now()
     current = archive.checked_current(key)
     before = texts.digests(current, rules) if current else None
@@ -40,7 +40,12 @@ def make_current(
         outcome=Outcome.MINOR if outcome is Outcome.UNCHANGED else outcome,
     )
     visit = Visit(
-        *(key, version.url, version.label, version.outcome, at, at),
+        key,
+        version.url,
+        version.label,
+        version.outcome,
+        at,
+        at,
         detail=caveat(version),
         http_status=version.http_status,
         confirmed=Confirmation(version.path, version.url, version.final_url, Validators()),

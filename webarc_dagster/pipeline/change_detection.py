@@ -1,4 +1,4 @@
-"""Did it change, and is it worth a version? Pure decisions, apart from any I/O."""
+"""Pure functions that decide whether a page changed, and whether to store a version of it."""
 
 from datetime import datetime, timedelta
 
@@ -6,23 +6,26 @@ from webarc_dagster.archive.records import Digests, Version
 from webarc_dagster.model import FetchFailure, Outcome, Target
 from webarc_dagster.pipeline.workers.jobs import ParseFailure, ParseResult
 
-_MINOR_GAP = timedelta(days=1)
+_MIN_TIME_BETWEEN_MINOR_VERSIONS = timedelta(days=1)
 
 
 def fault_in(
     parsed: ParseResult | ParseFailure, current: Version | None, before: Digests | None
 ) -> FetchFailure | None:
-    """Why a capture must not become current. `before` is the current version's, by one recipe."""
+    """Why a capture must not become current, if there is a reason.
+
+    `before` holds the current version's digests, made by the same recipe as `parsed`.
+    """
     if isinstance(parsed, ParseFailure):
         # Bytes that no parser can read are better than nothing, but not than a readable copy.
         return FetchFailure("error_page", parsed.cause) if before else None
-    # A text that the user has accepted is not doubted again.
+    # A text that the user has accepted is never rejected again.
     accepted = current and current.origin == "accepted" and current.kind == parsed.kind
     return None if accepted and before and before.gist == parsed.content_hash else parsed.fault
 
 
 def outcome_of(current: Version | None, before: Digests | None, after: Digests | None) -> Outcome:
-    """For a good capture whose bytes are not the current version's."""
+    """The outcome of a good capture whose bytes differ from the current version's."""
     if current is None:
         return Outcome.NEW
     if before is None or after is None or before.gist != after.gist:
@@ -38,7 +41,11 @@ def fields_changed(target: Target, version: Version) -> bool:
 
 
 def worth_keeping(outcome: Outcome, current: Version | None, at: str, *, is_restless: bool) -> bool:
-    """A restless body has parts that move on every visit, around those that count."""
+    """A volatile body has irrelevant parts that differ on every visit.
+
+    So after one minor version, it gets another only once a day.
+    """
     if outcome is Outcome.MINOR and is_restless and current and current.outcome is outcome:
-        return datetime.fromisoformat(at) - datetime.fromisoformat(current.fetched_at) >= _MINOR_GAP
+        elapsed = datetime.fromisoformat(at) - datetime.fromisoformat(current.fetched_at)
+        return elapsed >= _MIN_TIME_BETWEEN_MINOR_VERSIONS
     return outcome is not Outcome.UNCHANGED

@@ -14,7 +14,7 @@ from webarc_dagster.model import Outcome, Rules
 from webarc_dagster.pipeline.diff import Hunk, hunks
 from webarc_dagster.pipeline.texts import Texts
 
-_DEAD_AFTER = 7 * 86400
+_DEAD_AFTER_SECONDS = 7 * 86400
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,18 +41,20 @@ class Change:
 def compare(
     texts: Texts, old: Version, new: Version, rules: Rules, *, whole_page: bool = False
 ) -> Comparison:
-    """Both are read by today's recipe. Where the main texts agree, whole pages are compared."""
-    used = replace(rules, selector="body") if whole_page else rules
-    found = hunks(_content(texts, old, used), _content(texts, new, used))
-    if not found and not whole_page and old.kind == new.kind == "html" and old.sha256 != new.sha256:
+    """Extracts both by the current recipe. If the main texts agree, compares the whole pages."""
+    compare_rules = replace(rules, selector="body") if whole_page else rules
+    old_text = _comparable_text(texts, old, compare_rules)
+    new_text = _comparable_text(texts, new, compare_rules)
+    diff = hunks(old_text, new_text)
+    if not diff and not whole_page and old.kind == new.kind == "html" and old.sha256 != new.sha256:
         return compare(texts, old, new, rules, whole_page=True)
-    return Comparison(old, new, found, whole_page)
+    return Comparison(old, new, diff, whole_page)
 
 
-def _content(texts: Texts, version: Version, rules: Rules) -> str:
+def _comparable_text(texts: Texts, version: Version, rules: Rules) -> str:
     fields = (
-        f"{k}: {json.dumps(v, ensure_ascii=False)}\n"
-        for k, v in texts.fields(version, rules).items()
+        f"{name}: {json.dumps(value, ensure_ascii=False)}\n"
+        for name, value in texts.fields(version, rules).items()
     )
     try:
         text = texts.text(version, rules)
@@ -76,20 +78,20 @@ def changes_of(
                 yield Change(
                     key, new.fetched_at, new.outcome, new.url, new.label, None, number, diff
                 )
-    if (death := death_of(visit)) and death.at >= since:
-        yield death
+    if (dead_link := death_of(visit)) and dead_link.at >= since:
+        yield dead_link
 
 
 def death_of(visit: Visit | None) -> Change | None:
-    if visit and (died := _died_at(visit)):
-        return Change(visit.key, died, visit.outcome, visit.url, visit.label, visit.reason)
+    if visit and (dead_since := _dead_since(visit)):
+        return Change(visit.key, dead_since, visit.outcome, visit.url, visit.label, visit.reason)
     return None
 
 
-def _died_at(visit: Visit) -> str | None:
+def _dead_since(visit: Visit) -> str | None:
     """A page that is gone is dead at once; one that fails or is blocked, after a week of that."""
     if visit.outcome is Outcome.GONE:
         return visit.since
-    given_up = later(visit.since, _DEAD_AFTER)
-    is_out = visit.outcome in (Outcome.FAILED, Outcome.BLOCKED) and visit.reason != "deferred"
-    return given_up if is_out and given_up <= visit.checked_at else None
+    deadline = later(visit.since, _DEAD_AFTER_SECONDS)
+    is_failing = visit.outcome in (Outcome.FAILED, Outcome.BLOCKED) and visit.reason != "deferred"
+    return deadline if is_failing and deadline <= visit.checked_at else None

@@ -1,4 +1,4 @@
-"""The chunks stage: passages of the text, each able to say where it came from."""
+"""The chunks stage: splits each text into passages that record where they came from."""
 
 from collections.abc import Iterator, Sequence
 from functools import partial
@@ -19,7 +19,7 @@ from webarc_dagster.urls import redact
 
 def produce(run: Run) -> Iterator[Sequence[publishing.Item]]:
     targets = publishing.prefetched(run, partial(_prefetch, run))
-    return publishing.view_batches(run, targets, partial(_chunks, run))
+    return publishing.view_batches(run, targets, partial(_chunks_view, run))
 
 
 def store(run: Run, batch: Sequence[publishing.Item]) -> list[Result]:
@@ -36,16 +36,17 @@ def _prefetch(run: Run, targets: list[Target]) -> None:
     )
 
 
-def _chunks(run: Run, target: Target, version: Version) -> PendingView | View:
+def _chunks_view(run: Run, target: Target, version: Version) -> PendingView | View:
     text = run.texts.view(version, target.rules)
     if text is None:
         raise publishing.out_of_date(TEXT)
-    origin = _origin(run.archive, target, version, text.facts["title"], text.sha256)
+    provenance = _provenance(run.archive, target, version, text.facts["title"], text.sha256)
     path = run.archive.views.path_for(CHUNKS, target, version)
-    basis = sha256(encode(origin)).hexdigest()[:32]
+    basis = sha256(encode(provenance)).hexdigest()[:32]
     if view := publishing.fresh_view(run, CHUNKS, target, path, basis):
         return view
-    lines = b"".join(map(encode, _records(origin, run.texts.text(version, target.rules), version)))
+    records = _records(provenance, run.texts.text(version, target.rules), version)
+    lines = b"".join(map(encode, records))
     # Unescaped, these would end a line for some readers of JSON Lines.
     for separator in "\u0085\u2028\u2029":
         lines = lines.replace(separator.encode(), b"\\u%04x" % ord(separator))
@@ -54,14 +55,14 @@ def _chunks(run: Run, target: Target, version: Version) -> PendingView | View:
 
 
 def chunk_records(archive: Archive, texts: Texts, target: Target, version: Version) -> list[Json]:
-    """What the stage would write, for a reader that finds no usable view. Writes nothing."""
+    """What the stage would write, for a caller that finds no usable view. Writes nothing."""
     extraction = texts.extraction(version, target.rules)
     text_sha256 = sha256(extraction.text.encode()).hexdigest()
-    origin = _origin(archive, target, version, extraction.title, text_sha256)
-    return list(_records(origin, extraction.text, version))
+    provenance = _provenance(archive, target, version, extraction.title, text_sha256)
+    return list(_records(provenance, extraction.text, version))
 
 
-def _origin(
+def _provenance(
     archive: Archive, target: Target, version: Version, title: str | None, text_sha256: str
 ) -> Json:
     return {
@@ -76,10 +77,10 @@ def _origin(
     }
 
 
-def _records(origin: Json, text: str, version: Version) -> Iterator[Json]:
+def _records(provenance: Json, text: str, version: Version) -> Iterator[Json]:
     for number, chunk in enumerate(split(text, reader_for(version)), 1):
         yield {
-            **origin,
+            **provenance,
             "number": number,
             "heading": chunk.heading,
             "heading_path": list(chunk.headings),
@@ -89,7 +90,7 @@ def _records(origin: Json, text: str, version: Version) -> Iterator[Json]:
 
 
 def _last_seen_url(archive: Archive, version: Version) -> str:
-    """An entry that was pointed at another URL may serve the very same content."""
+    """A target's URL may have been changed to one that serves exactly the same content."""
     visit = archive.visit(version.key)
     if visit and visit.confirmed and visit.confirmed.version == version.path:
         return visit.confirmed.url

@@ -8,14 +8,14 @@ from typing import Literal
 
 Side = Literal["same", "old", "new"]
 
-# A price or a version number is one word; scripts without spaces go by the character.
+# A price or a version number is one word; scripts without spaces are split into characters.
 _WORD = re.compile(r"[\u3041-\u9fff]|[^\W\u3041-\u9fff]+(?:[.,'’][^\W\u3041-\u9fff]+)*|\s+|.")
 _CONTEXT_LINES = 2
 _CONTEXT_CHARACTERS = 160
-_SLICE = 60
-_LONGEST_IN_WORDS = 2_000_000
-_MOST_WORK = 4 * 10**9
-_MARKS = {"same": "{}", "old": "[-{}-]", "new": "{{+{}+}}"}
+_LINES_PER_SLICE = 60
+_MAX_WORD_DIFF_CHARACTERS = 2_000_000
+_MAX_ALIGNMENT_COST = 4 * 10**9
+_MARKUP = {"same": "{}", "old": "[-{}-]", "new": "{{+{}+}}"}
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,22 +35,23 @@ class Hunk:
 
 def hunks(old: str, new: str) -> list[Hunk]:
     found: list[Hunk] = []
-    lead: Sequence[str] = ()
+    leading_context: Sequence[str] = ()
     is_open = False
     old_line = new_line = 1
     edits = list(_edits(_lines(old), _lines(new)))
     for edit in edits:
         if edit.old != edit.new:
             if not is_open:
-                found.append(Hunk(old_line - len(lead), new_line - len(lead), [Edit(lead, lead)]))
+                first = Edit(leading_context, leading_context)
+                found.append(Hunk(old_line - len(first.old), new_line - len(first.new), [first]))
             found[-1].edits.append(edit)
             is_open = True
         else:
-            is_near = len(edit.old) <= 2 * _CONTEXT_LINES and edit is not edits[-1]
+            is_short_gap = len(edit.old) <= 2 * _CONTEXT_LINES and edit is not edits[-1]
             if is_open:
-                kept = edit.old if is_near else edit.old[:_CONTEXT_LINES]
-                found[-1].edits.append(Edit(kept, kept))
-            is_open, lead = is_open and is_near, edit.old[-_CONTEXT_LINES:]
+                context = edit.old if is_short_gap else edit.old[:_CONTEXT_LINES]
+                found[-1].edits.append(Edit(context, context))
+            is_open, leading_context = is_open and is_short_gap, edit.old[-_CONTEXT_LINES:]
         old_line, new_line = old_line + len(edit.old), new_line + len(edit.new)
     return found
 
@@ -77,9 +78,9 @@ def by_word(hunk: Hunk, context: int = _CONTEXT_CHARACTERS) -> Iterator[tuple[Si
 
 def pieces_of(edit: Edit, context: int) -> Iterator[tuple[Side, str]]:
     old, new = (_words("\n".join(lines)) for lines in (edit.old, edit.new))
-    for words in _across_spaces(list(_edits(old, new))):
+    for words in _merge_across_spaces(list(_edits(old, new))):
         if words.old == words.new:
-            yield "same", _abridged("".join(words.old), context)
+            yield "same", _shorten("".join(words.old), context)
             continue
         if words.old:
             yield "old", "".join(words.old)
@@ -109,7 +110,7 @@ def excerpt(changes: Sequence[Hunk], width: int = 90) -> Iterator[str]:
 
 
 def marked(side: Side, text: str) -> str:
-    return _MARKS[side].format(text)
+    return _MARKUP[side].format(text)
 
 
 def _lines(text: str) -> list[str]:
@@ -117,29 +118,30 @@ def _lines(text: str) -> list[str]:
 
 
 def _words(text: str) -> list[str]:
-    return _WORD.findall(text) if len(text) <= _LONGEST_IN_WORDS else [text]
+    return _WORD.findall(text) if len(text) <= _MAX_WORD_DIFF_CHARACTERS else [text]
 
 
 def _in_slices(edits: Sequence[Edit]) -> Iterator[Edit]:
-    """So that a rewritten table costs only as much as is shown of it."""
+    """Splits long edits, so that only the displayed part of a rewritten table costs time."""
     for edit in edits:
-        for start in range(0, max(len(edit.old), len(edit.new)), _SLICE):
-            yield Edit(edit.old[start : start + _SLICE], edit.new[start : start + _SLICE])
+        for start in range(0, max(len(edit.old), len(edit.new)), _LINES_PER_SLICE):
+            end = start + _LINES_PER_SLICE
+            yield Edit(edit.old[start:end], edit.new[start:end])
 
 
 def _edits(old: Sequence[str], new: Sequence[str]) -> Iterator[Edit]:
-    """Stretches that stayed and stretches that did not, in turn."""
+    """Unchanged and changed stretches, alternately."""
     from rapidfuzz.distance import Levenshtein  # Slow to import, and most runs find no change.
 
-    numbers: dict[str, int] = {}
-    coded = [[numbers.setdefault(item, len(numbers)) for item in side] for side in (old, new)]
+    ids: dict[str, int] = {}
+    encoded = [[ids.setdefault(item, len(ids)) for item in side] for side in (old, new)]
     # Aligning costs length times distance. Past a budget, all of it counts as replaced.
-    budget = _MOST_WORK // max(len(old), len(new), 1)
-    if Levenshtein.distance(coded[0], coded[1], score_cutoff=budget, score_hint=32) > budget:
+    budget = _MAX_ALIGNMENT_COST // max(len(old), len(new), 1)
+    if Levenshtein.distance(encoded[0], encoded[1], score_cutoff=budget, score_hint=32) > budget:
         yield Edit(old, new)
         return
     i = j = 0
-    for block in Levenshtein.editops(coded[0], coded[1], score_hint=32).as_matching_blocks():
+    for block in Levenshtein.editops(encoded[0], encoded[1], score_hint=32).as_matching_blocks():
         if (i, j) != (block.a, block.b):
             yield Edit(old[i : block.a], new[j : block.b])
         i, j = block.a + block.size, block.b + block.size
@@ -147,7 +149,7 @@ def _edits(old: Sequence[str], new: Sequence[str]) -> Iterator[Edit]:
             yield Edit(old[block.a : i], new[block.b : j])
 
 
-def _across_spaces(edits: list[Edit]) -> Iterator[Edit]:
+def _merge_across_spaces(edits: list[Edit]) -> Iterator[Edit]:
     """A rewritten phrase reads better whole than word by word."""
     old: list[str] = []
     new: list[str] = []
@@ -164,7 +166,7 @@ def _across_spaces(edits: list[Edit]) -> Iterator[Edit]:
         yield Edit(old, new)
 
 
-def _abridged(text: str, context: int) -> str:
+def _shorten(text: str, context: int) -> str:
     if len(text) <= 2 * context + 20:
         return text
     return f"{text[:context]} … {text[-context:]}"

@@ -1,5 +1,8 @@
-"""When a scheduled target should next be asked for. It follows from the archive alone, so Dagster's
-schedules, its sensor and `webarc fetch --due` agree, and any downtime leads to one catch-up."""
+"""When a scheduled target should next be fetched.
+
+This depends only on the archive, so Dagster's schedules, its sensor and `webarc fetch --due` agree,
+and any downtime leads to a single catch-up fetch.
+"""
 
 from datetime import datetime
 from functools import lru_cache
@@ -15,13 +18,13 @@ from webarc_dagster.urls import redact
 DUE_NOW = "1970-01-01T00:00:00.000000Z"
 DELIVERY = "delivery"
 
-_FIRST_GAP = 60
-_LONGEST_GAP = 24 * 3600
-_GRACE = 15 * 60
+_FIRST_RETRY_SECONDS = 60
+_MAX_RETRY_SECONDS = 24 * 3600
+_OVERDUE_GRACE_SECONDS = 15 * 60
 
 
 def due_at(archive: Archive, target: Target) -> str | None:
-    """None if the target has no schedule: nothing is fetched unasked."""
+    """None if the target has no schedule: it is then fetched only on demand."""
     if target.schedule is None:
         return None
     visit = archive.visit(target.key)
@@ -42,26 +45,27 @@ def due_at(archive: Archive, target: Target) -> str | None:
 
 def next_tick(target: Target, visit: Visit) -> str:
     assert target.schedule
-    rest = target.recheck_after if visit.outcome.healthy and not _is_newer(target, visit) else 0
-    return tick_after(target.schedule, later(visit.checked_at, rest))
+    is_up_to_date = visit.outcome.healthy and not _modified_since_visit(target, visit)
+    wait_seconds = target.recheck_after if is_up_to_date else 0
+    return tick_after(target.schedule, later(visit.checked_at, wait_seconds))
 
 
 def is_overdue(target: Target, visit: Visit | None) -> bool:
     if not target.schedule or not visit or target.delisted:
         return False
-    return is_long_past(next_tick(target, visit))
+    return _is_past_grace_period(next_tick(target, visit))
 
 
-def is_long_past(tick: str) -> bool:
-    return later(tick, _GRACE) < now()
+def _is_past_grace_period(tick: str) -> bool:
+    return later(tick, _OVERDUE_GRACE_SECONDS) < now()
 
 
 def is_outdated(archive: Archive, target: Target, visit: Visit) -> bool:
-    """Whether the listing tells of something that the last visit did not see."""
-    return _is_newer(target, visit) or _has_new_fields(archive, target)
+    """Whether the listing has a newer date or other fields than the last visit saw."""
+    return _modified_since_visit(target, visit) or _has_new_fields(archive, target)
 
 
-def _is_newer(target: Target, visit: Visit) -> bool:
+def _modified_since_visit(target: Target, visit: Visit) -> bool:
     return (target.modified or "") > visit.checked_at
 
 
@@ -71,7 +75,8 @@ def _has_new_fields(archive: Archive, target: Target) -> bool:
 
 
 def retry_at(time: str, failures: int) -> str:
-    return later(time, min(_FIRST_GAP * 2 ** min(max(failures - 1, 0), 20), _LONGEST_GAP))
+    doublings = min(max(failures - 1, 0), 20)
+    return later(time, min(_FIRST_RETRY_SECONDS * 2**doublings, _MAX_RETRY_SECONDS))
 
 
 def tick_after(schedule: Schedule, time: str) -> str:

@@ -14,41 +14,41 @@ from webarc_dagster.pipeline.texts import text_basis
 from webarc_dagster.pipeline.workers.jobs import PREVIEW_LENGTH, recipe
 from webarc_dagster.stages import TEXT
 
-_PARSED_AHEAD = 64
+_PARSE_AHEAD_TARGETS = 64
 
 
 def produce(run: Run) -> Iterator[Sequence[publishing.Item]]:
-    return publishing.view_batches(run, _parsing_ahead(run), partial(_text, run))
+    return publishing.view_batches(run, _parse_ahead(run), partial(_text_view, run))
 
 
 def store(run: Run, batch: Sequence[publishing.Item]) -> list[Result]:
     return publishing.store(run, TEXT, batch)
 
 
-def _parsing_ahead(run: Run) -> Iterator[Target]:
-    """The targets, each handed to the parsers a little before its turn."""
-    waiting: deque[Target] = deque()
+def _parse_ahead(run: Run) -> Iterator[Target]:
+    """Yields the targets, and submits each to the parser pool a little before it is needed."""
+    queue: deque[Target] = deque()
     for target in publishing.prefetched(run, partial(_prefetch, run)):
-        if version := _to_extract(run, target):
+        if version := _version_to_extract(run, target):
             run.texts.examine(version, target.rules)
-        waiting.append(target)
-        if len(waiting) > _PARSED_AHEAD:
-            yield waiting.popleft()
-    yield from waiting
+        queue.append(target)
+        if len(queue) > _PARSE_AHEAD_TARGETS:
+            yield queue.popleft()
+    yield from queue
 
 
-def _to_extract(run: Run, target: Target) -> Version | None:
+def _version_to_extract(run: Run, target: Target) -> Version | None:
     version = run.archive.current(target.key)
     return version if version and (run.force or not run.texts.view(version, target.rules)) else None
 
 
 def _prefetch(run: Run, targets: list[Target]) -> None:
-    versions = filter(None, (_to_extract(run, target) for target in targets))
+    versions = filter(None, (_version_to_extract(run, target) for target in targets))
     # What this run has fetched is parsed already.
     run.archive.prefetch(version for version in versions if version.fetched_at < run.started_at)
 
 
-def _text(run: Run, target: Target, version: Version) -> PendingView | View:
+def _text_view(run: Run, target: Target, version: Version) -> PendingView | View:
     path = run.archive.views.path_for(TEXT, target, version)
     basis = text_basis(version, target.rules)
     if view := publishing.fresh_view(run, TEXT, target, path, basis):

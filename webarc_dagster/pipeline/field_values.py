@@ -14,7 +14,7 @@ MODEL = "model"
 
 
 def model_answer(archive: Archive, version: Version) -> Mapping[str, Any]:
-    """Answers belong to a text, so a minor version, or a return to an old text, shares one."""
+    """Answers are keyed by content hash, so minor versions and reverted texts reuse them."""
     memo = archive.memo(MODEL, answer_name(version)) if version.digests else None
     return memo.data if memo else {}
 
@@ -33,10 +33,12 @@ def field_text(value: object) -> str:
 
 
 def numbers_in(fields: Mapping[str, Any], rules: Rules, kind: str) -> dict[str, float]:
-    by_name, numbers = {rule.name: rule for rule in rules.fields}, {}
+    by_name = {rule.name: rule for rule in rules.fields}
+    numbers = {}
     for name, text in fields.items():
         rule = by_name.get(name)
-        mark, machine = (rule.decimal, is_machine_readable(rule, kind)) if rule else (None, False)
-        if isinstance(text, str) and (number := parse_number(text, mark, machine=machine)):
+        decimal_mark = rule.decimal if rule else None
+        machine = is_machine_readable(rule, kind) if rule else False
+        if isinstance(text, str) and (number := parse_number(text, decimal_mark, machine=machine)):
             numbers[name] = number.value
     return numbers

@@ -1,4 +1,4 @@
-"""A target's past: its versions, its troubles, and which version a number or a date names."""
+"""A target's history: its versions, its failures, and which version a number or a date names."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -31,7 +31,7 @@ class Event:
 
 
 def history_of(archive: Archive, key: str) -> list[Event]:
-    """Oldest first. Sidecars speak for versions, and the journal for visits that left none."""
+    """Oldest first. Versions come from their sidecars, and other visits from the journal."""
     segments = journal.segments_for(archive.store, key)
     records = list(journal.read(archive.store, segments, key))
     entries = [it for it in records if isinstance(it, JournalEntry)]
@@ -40,26 +40,42 @@ def history_of(archive: Archive, key: str) -> list[Event]:
     times = {entry.version: entry.at for entry in entries}
     events = [
         Event(
-            times.get(it.path, it.fetched_at),
-            *(it.outcome, it.url, number, it.sha256, it.size, it.path),
-            fields={**it.fields, **model_fields(archive, it)} or None,
-            origin=it.origin,
-            detail=caveat(it),
-            moved_to=moves.get(it.path),
+            times.get(version.path, version.fetched_at),
+            version.outcome,
+            version.url,
+            number,
+            version.sha256,
+            version.size,
+            version.path,
+            fields={**version.fields, **model_fields(archive, version)} or None,
+            origin=version.origin,
+            detail=caveat(version),
+            moved_to=moves.get(version.path),
         )
-        for number, it in enumerate(archive.versions(key), 1)
+        for number, version in enumerate(archive.versions(key), 1)
     ]
     events += [
-        Event(it.at, it.outcome, it.url, reason=it.reason, detail=it.detail, moved_to=it.moved_to)
-        for it in entries
-        if it.version is None
+        Event(
+            entry.at,
+            entry.outcome,
+            entry.url,
+            reason=entry.reason,
+            detail=entry.detail,
+            moved_to=entry.moved_to,
+        )
+        for entry in entries
+        if entry.version is None
     ]
     urls = {entry.version: entry.url for entry in entries}
-    events += [_removal(it, urls) for it in records if isinstance(it, Memo) and it.removes_files]
+    events += [
+        _removal_event(record, urls)
+        for record in records
+        if isinstance(record, Memo) and record.removes_files
+    ]
     return sorted(events, key=lambda event: event.at)
 
 
-def _removal(memo: Memo, urls: Mapping[str | None, str]) -> Event:
+def _removal_event(memo: Memo, urls: Mapping[str | None, str]) -> Event:
     paths, reason = memo.data["versions"], memo.data.get("reason")
     detail = f"versions removed: {len(paths)}" + (f"; {reason}" if reason else "")
     url = urls.get(paths[-1], "") if paths else ""
@@ -74,8 +90,8 @@ def pick(versions: Sequence[Version], which: int | str) -> int:
             raise NotArchivedError(f"{key} has no version {which}; it has 1 to {len(versions)}")
         return which
     moment = parse_moment(which, end=True)
-    taken = [number for number, it in enumerate(versions, 1) if it.fetched_at <= moment]
-    if not taken:
+    earlier = [number for number, it in enumerate(versions, 1) if it.fetched_at <= moment]
+    if not earlier:
         first = versions[0].fetched_at
         raise NotArchivedError(f"{key} has no version by {which}; its first is from {first}")
-    return taken[-1]
+    return earlier[-1]

@@ -1,4 +1,4 @@
-"""What an adapter's source listed when it was last asked, kept so that all else works offline."""
+"""Stores the latest listing of each adapter's source, so that everything else works offline."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -10,9 +10,9 @@ from webarc_dagster.archive.records import Discovery, decode, encode
 from webarc_dagster.model import Target
 from webarc_dagster.urls import redact
 
-_WEEK = 7 * 86400
-_SMALLEST_SHARE = 0.5
-_SMALLEST_TELLING_LOSS = 3
+_WEEK_SECONDS = 7 * 86400
+_MAX_VANISHED_FRACTION = 0.5
+_MIN_SUSPICIOUS_LOSS = 3
 
 
 def last_discovery(archive: Archive, source: str) -> Discovery | None:
@@ -23,7 +23,7 @@ def load(archive: Archive, source: str) -> list[Target]:
     data = archive.store.read(_path(source))
     if data is not None:
         return decode(list[Target], data, f"{_path(source)} (delete it to have it rebuilt)")
-    return [_from_archive(archive, key) for key in sorted(archive.visited_keys(source))]
+    return [_target_from_archive(archive, key) for key in sorted(archive.visited_keys(source))]
 
 
 def save(
@@ -53,32 +53,33 @@ def save(
         archive.state.discoveries.put(source, discovery)
 
 
-def has_shrunk(
+def shrinkage_problem(
     before: Sequence[Target], found: Sequence[Target], sections: Sequence[str]
 ) -> str | None:
-    """Says so if too much of the listing, or of one section, has vanished to be believed."""
+    """A message if so much of the listing, or of one section, has vanished that it is suspect."""
     keys = {target.key for target in found}
     vanished: defaultdict[str, list[bool]] = defaultdict(list)
     for target in before:
         section = "".join(f" ({name} {target.fields.get(name)})" for name in sections)
-        for part in dict.fromkeys(("", section)) if not target.delisted else ():
-            vanished[part].append(target.key not in keys)
-    for part, each in vanished.items():
-        if (lost := sum(each)) >= _SMALLEST_TELLING_LOSS and lost > len(each) * _SMALLEST_SHARE:
-            return f"{lost:,} of {len(each):,} targets{part} have vanished from the listing at once"
+        for group in dict.fromkeys(("", section)) if not target.delisted else ():
+            vanished[group].append(target.key not in keys)
+    for group, flags in vanished.items():
+        lost, total = sum(flags), len(flags)
+        if lost >= _MIN_SUSPICIOUS_LOSS and lost > total * _MAX_VANISHED_FRACTION:
+            return f"{lost:,} of {total:,} targets{group} have vanished from the listing at once"
     return None
 
 
-def merged(
-    before: Sequence[Target], found: Sequence[Target], *, is_whole: bool, rolling: bool
+def merge(
+    before: Sequence[Target], found: Sequence[Target], *, is_complete: bool, rolling: bool
 ) -> list[Target]:
-    """Those found, then those that were not: no key is ever dropped."""
+    """The targets that were found, then the earlier ones that were not. No key is ever dropped."""
     keys = {target.key for target in found}
     absent = (target for target in before if target.key not in keys)
-    if is_whole and rolling:
-        # Else an hourly feed would ask for its whole past every hour.
-        absent = (replace(it, recheck_after=max(it.recheck_after, _WEEK)) for it in absent)
-    elif is_whole:
+    if is_complete and rolling:
+        # Otherwise an hourly feed would fetch all its old items every hour.
+        absent = (replace(it, recheck_after=max(it.recheck_after, _WEEK_SECONDS)) for it in absent)
+    elif is_complete:
         absent = (replace(it, delisted=True) for it in absent)
     return [*found, *absent]
 
@@ -87,7 +88,7 @@ def _path(source: str) -> str:
     return f"visits/listings/{source}.json"
 
 
-def _from_archive(archive: Archive, key: str) -> Target:
+def _target_from_archive(archive: Archive, key: str) -> Target:
     visit, version = archive.visit(key), archive.current(key)
     assert visit
     target = Target(key, visit.url, visit.label, delisted=visit.reason == "delisted")

@@ -1,4 +1,4 @@
-"""Versions that webarc did not get from the site itself, and what a reader is told of them."""
+"""Versions that webarc did not get from the site itself, and the warning shown for each."""
 
 from webarc_dagster.archive.records import Version
 from webarc_dagster.clock import short_time
@@ -12,8 +12,8 @@ def caveat(version: Version) -> str | None:
     if version.origin == IMPORTED:
         return "imported: saved by hand, not fetched by webarc"
     if version.origin == SECOND_HAND:
-        taken = short_time(version.fetched_at)
-        return f"second-hand: captured on {taken} UTC by {version.headers.get(MEMENTO)}"
+        captured_at = short_time(version.fetched_at)
+        return f"second-hand: captured on {captured_at} UTC by {version.headers.get(MEMENTO)}"
     if version.origin == REBUILT:
         lost = "rebuilt: its sidecar was lost, and with it the headers, redirects and fields"
         return f"{version.reason}; {lost}" if version.reason else lost

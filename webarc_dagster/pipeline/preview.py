@@ -1,4 +1,4 @@
-"""One page now, through the same door and parsers, with nothing stored."""
+"""Fetches and parses one page just as a run would, but stores nothing."""
 
 from collections.abc import Mapping
 from contextlib import closing
@@ -15,7 +15,7 @@ from webarc_dagster.urls import redact
 
 @dataclass(frozen=True, slots=True)
 class PagePreview:
-    """What a URL gave. If it was not the content, `outcome` and `reason` say why."""
+    """The result of reading a URL. If there is no content, `outcome` and `reason` say why."""
 
     url: str
     key: str | None = None  # Only if it was saved.
@@ -34,15 +34,15 @@ def preview_page(config: Config, pool: ParserPool, target: Target) -> PagePrevie
     from webarc_dagster.pipeline.fetch.capture import job_for
     from webarc_dagster.pipeline.fetch.sequential import sequential_fetcher
 
-    with sequential_fetcher(config, pool) as visit, closing(visit(target)) as capture:
+    with sequential_fetcher(config, pool) as fetch, closing(fetch(target)) as capture:
         page, response, parsed = PagePreview(redact(target.url)), capture.response, capture.parsed
         if isinstance(response, FetchFailure):
-            return _missed(page, response)
+            return _with_failure(page, response)
         assert parsed
         if isinstance(parsed, ParseFailure):
-            return _missed(page, FetchFailure("error_page", parsed.cause))
+            return _with_failure(page, FetchFailure("error_page", parsed.cause))
         if parsed.fault:
-            return _missed(replace(page, fields=parsed.fields), parsed.fault)
+            return _with_failure(replace(page, fields=parsed.fields), parsed.fault)
         extraction = pool.extraction(job_for(target, response))
     return replace(
         page,
@@ -63,5 +63,5 @@ def without_privileges(config: Config) -> Config:
     return config.model_copy(update={"fetch": fetch, "hosts": hosts})
 
 
-def _missed(page: PagePreview, failure: FetchFailure) -> PagePreview:
+def _with_failure(page: PagePreview, failure: FetchFailure) -> PagePreview:
     return replace(page, outcome=failure.outcome, reason=failure.reason, detail=failure.detail)

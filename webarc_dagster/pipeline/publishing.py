@@ -9,31 +9,30 @@ from webarc_dagster.errors import ArchiveError, NotArchivedError
 from webarc_dagster.model import Json, Target
 from webarc_dagster.pipeline.run import Result, Run, in_batches
 
-Item = tuple[
-    Target, PendingView | View | str
-]  # To be written, right already, or why there is none.
-Make = Callable[[Target, Version], PendingView | View]
+# A target with a view to write, a view that is up to date, or the reason that it has no view.
+Item = tuple[Target, PendingView | View | str]
+MakeView = Callable[[Target, Version], PendingView | View]
 
 NO_COPY = "the archive has no good copy"
-_PREFETCHED = 256
+_PREFETCH_TARGETS = 256
 
 
 def view_batches(
-    run: Run, targets: Iterable[Target], make: Make, most_items: int = 256
+    run: Run, targets: Iterable[Target], make_view: MakeView, most_items: int = 256
 ) -> Iterator[Sequence[Item]]:
-    def item(target: Target) -> Item:
+    def make_item(target: Target) -> Item:
         try:
             version = run.archive.current(target.key)
-            return target, make(target, version) if version else NO_COPY
+            return target, make_view(target, version) if version else NO_COPY
         except (ArchiveError, NotArchivedError) as error:
             return target, str(error)
 
-    return in_batches(map(item, targets), _size_in_memory, most_items, most_bytes=16_000_000)
+    return in_batches(map(make_item, targets), _size_in_memory, most_items, most_bytes=16_000_000)
 
 
 def prefetched(run: Run, prefetch: Callable[[list[Target]], None]) -> Iterator[Target]:
-    """The waiting targets. From a bucket, what each group needs is first read at once."""
-    for group in in_batches(run.waiting, lambda _: 0, _PREFETCHED, most_bytes=1):
+    """The pending targets. With a remote store, each group's files are first read in parallel."""
+    for group in in_batches(run.waiting, lambda _: 0, _PREFETCH_TARGETS, most_bytes=1):
         if run.archive.store.is_remote:
             prefetch(group)
         yield from group
@@ -42,21 +41,21 @@ def prefetched(run: Run, prefetch: Callable[[list[Target]], None]) -> Iterator[T
 def store(run: Run, stage: str, batch: Sequence[Item]) -> list[Result]:
     views = run.archive.views
 
-    def alters(draft: PendingView) -> bool:
-        old = views.get(stage, draft.key)
-        return not old or (old.path, old.sha256) != (draft.view.path, draft.view.sha256)
+    def is_changed(pending: PendingView) -> bool:
+        old = views.get(stage, pending.key)
+        return not old or (old.path, old.sha256) != (pending.view.path, pending.view.sha256)
 
     with run.archive.writing():
-        results = [result_of(item, alters) for item in batch]
-        views.publish(stage, [made for _, made in batch if isinstance(made, PendingView)])
+        results = [result_of(item, is_changed) for item in batch]
+        views.publish(stage, [output for _, output in batch if isinstance(output, PendingView)])
     return results
 
 
 def result_of(item: Item, is_changed: Callable[[PendingView], bool]) -> Result:
-    target, made = item
-    if isinstance(made, PendingView):
-        return Result(target, made.view, is_changed=is_changed(made))
-    return Result(target, made) if isinstance(made, View) else Result(target, problem=made)
+    target, output = item
+    if isinstance(output, PendingView):
+        return Result(target, output.view, is_changed=is_changed(output))
+    return Result(target, output) if isinstance(output, View) else Result(target, problem=output)
 
 
 def fresh_view(run: Run, stage: str, target: Target, path: str, basis: str) -> View | None:
@@ -72,9 +71,7 @@ def out_of_date(stage: str) -> NotArchivedError:
 
 
 def _size_in_memory(item: Item) -> int:
-    made = item[1]
-    return (
-        len(made.content)
-        if isinstance(made, PendingView) and isinstance(made.content, bytes)
-        else 0
-    )
+    output = item[1]
+    if isinstance(output, PendingView) and isinstance(output.content, bytes):
+        return len(output.content)
+    return 0

@@ -10,30 +10,30 @@ from filelock import FileLock, Timeout
 from webarc_dagster.cluster import is_cluster
 from webarc_dagster.pipeline import shared_runs
 
-RESUME_WINDOW_SECONDS = 24 * 3600  # After that, what a killed run fetched is worth asking again.
+RESUME_WINDOW_SECONDS = 24 * 3600  # After that, what a killed run fetched is fetched again.
 
 
 @contextmanager
 def track_run(state_dir: Path, run_id: str) -> Iterator[frozenset[str]]:
-    """Mark a run as unfinished until `finish` is called. Gives the ids of killed runs."""
-    mark = _mark(state_dir, run_id)
-    mark.parent.mkdir(parents=True, exist_ok=True)
-    killed = frozenset(old.stem for old in mark.parent.glob("*.unfinished") if _was_killed(old))
+    """Mark a run as unfinished until `finish` is called. Yields the ids of killed runs."""
+    marker = _marker_path(state_dir, run_id)
+    marker.parent.mkdir(parents=True, exist_ok=True)
+    killed = frozenset(old.stem for old in marker.parent.glob("*.unfinished") if _was_killed(old))
     shared: AbstractContextManager[frozenset[str]] = nullcontext(killed)
     if is_cluster():
-        shared = shared_runs.track_run(run_id, RESUME_WINDOW_SECONDS, lambda: not mark.exists())
-    with shared as elsewhere, FileLock(mark.with_suffix(".lock"), thread_local=False):
-        mark.touch()
-        yield killed | elsewhere
-    mark.with_suffix(".lock").unlink(missing_ok=True)
+        shared = shared_runs.track_run(run_id, RESUME_WINDOW_SECONDS, lambda: not marker.exists())
+    with shared as killed_elsewhere, FileLock(marker.with_suffix(".lock"), thread_local=False):
+        marker.touch()
+        yield killed | killed_elsewhere
+    marker.with_suffix(".lock").unlink(missing_ok=True)
 
 
 def finish(state_dir: Path, run_id: str) -> None:
-    _mark(state_dir, run_id).unlink(missing_ok=True)
+    _marker_path(state_dir, run_id).unlink(missing_ok=True)
 
 
 def is_alive(state_dir: Path, run_id: str) -> bool:
-    lock = _mark(state_dir, run_id).with_suffix(".lock")
+    lock = _marker_path(state_dir, run_id).with_suffix(".lock")
     if not lock.exists():
         return False
     try:
@@ -47,16 +47,16 @@ def any_alive(state_dir: Path) -> bool:
     return any(is_alive(state_dir, lock.stem) for lock in state_dir.glob("runs/*.lock"))
 
 
-def _mark(state_dir: Path, run_id: str) -> Path:
+def _marker_path(state_dir: Path, run_id: str) -> Path:
     return state_dir / "runs" / f"{run_id}.unfinished"
 
 
-def _was_killed(mark: Path) -> bool:
-    lock = mark.with_suffix(".lock")
+def _was_killed(marker: Path) -> bool:
+    lock = marker.with_suffix(".lock")
     with suppress(Timeout, FileNotFoundError):
         with FileLock(lock, timeout=0):
-            if time.time() - mark.stat().st_mtime < RESUME_WINDOW_SECONDS:
+            if time.time() - marker.stat().st_mtime < RESUME_WINDOW_SECONDS:
                 return True
-        mark.unlink()
+        marker.unlink()
         lock.unlink()
     return False

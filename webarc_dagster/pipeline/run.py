@@ -15,15 +15,15 @@ from webarc_dagster.pipeline.texts import Texts
 from webarc_dagster.subprocesses import Process
 from webarc_dagster.tuning import Tuning
 
-Item = TypeVar("Item")
+T = TypeVar("T")
 
 
 @dataclass(frozen=True, slots=True)
 class Report:
     outcomes: Counter[Outcome] = field(default_factory=Counter)
-    problems: dict[str, str] = field(default_factory=dict)  # Each key's first.
+    problems: dict[str, str] = field(default_factory=dict)  # The first problem of each key.
     listing_problems: list[Problem] = field(default_factory=list)
-    skipped: set[str] = field(default_factory=set)  # Keys that there was no need to ask for.
+    skipped: set[str] = field(default_factory=set)  # Keys that needed no request.
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,31 +43,31 @@ class Run:
     offline: bool  # The raw stage then only publishes what the archive holds.
     started_at: str = field(default_factory=now)
     report: Report = field(default_factory=Report)
-    download_process: Process | None = None  # One that was started ahead of the run.
-    raw_batches: Iterator[Sequence[Any]] | None = None  # If that stage has begun already.
+    download_process: Process | None = None  # If one was started before the run.
+    raw_batches: Iterator[Sequence[Any]] | None = None  # If the raw stage has already begun.
     carried: set[str] = field(default_factory=set)  # Keys that have been through every stage.
-    is_part: bool = False  # Some targets of a run, on their way ahead of the others.
+    is_part: bool = False  # Only some targets, processed while the fetch goes on.
 
     @property
     def waiting(self) -> list[Target]:
-        """The targets that the stages after raw have yet to see."""
+        """The targets that have not yet been through the stages after raw."""
         return [target for target in self.targets if target.key not in self.carried]
 
 
 @dataclass(frozen=True, slots=True)
 class Result:
-    """A target's artifact after a stage; or, with no view, the problem that kept it from one."""
+    """A target's view after a stage, or the problem that left it without one."""
 
     target: Target
     view: View | None = None
     problem: str | None = None
-    is_changed: bool = False  # Whether that differs from how the run found it.
+    is_changed: bool = False  # Whether that differs from the state before the run.
     visit: Visit | None = None  # From the raw stage.
 
 
 def in_batches(
-    items: Iterable[Item], size_of: Callable[[Item], int], most_items: int, most_bytes: int
-) -> Iterator[list[Item]]:
+    items: Iterable[T], size_of: Callable[[T], int], most_items: int, most_bytes: int
+) -> Iterator[list[T]]:
     batch, size = [], 0
     for item in items:
         batch.append(item)

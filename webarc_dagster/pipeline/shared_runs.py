@@ -1,11 +1,11 @@
-"""The unfinished runs of all machines, in the cluster's Postgres: a row, and a lock while alive."""
+"""Tracks every machine's unfinished runs in Postgres: each has a row, and a lock while alive."""
 
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 
 from webarc_dagster.cluster import Session, lock_number
 
-_UNFINISHED = """
+_UNFINISHED_RUNS_QUERY = """
     SELECT id, lock IN (
         SELECT classid::int8 << 32 | objid::int8 FROM pg_locks
         WHERE locktype = 'advisory' AND objsubid = 1 AND granted
@@ -15,9 +15,9 @@ _UNFINISHED = """
 
 @contextmanager
 def track_run(
-    run_id: str, remembered_for: float, has_finished: Callable[[], bool]
+    run_id: str, retention_seconds: float, has_finished: Callable[[], bool]
 ) -> Iterator[frozenset[str]]:
-    """Gives the ids of killed runs. The row stays to the very end, so that any death shows."""
+    """Yields the ids of killed runs. The row is deleted last, so a kill at any point shows."""
     lock = lock_number(f"run {run_id}")
     with closing(Session()) as session:
         session.query("SELECT pg_advisory_lock(%s)", lock)
@@ -28,7 +28,7 @@ def track_run(
         session.query(
             "DELETE FROM webarc_runs WHERE id = ANY(%s) AND started < now() - %s * interval '1s'",
             killed,
-            remembered_for,
+            retention_seconds,
         )
         try:
             yield frozenset(killed)
@@ -38,13 +38,13 @@ def track_run(
 
 
 def unfinished() -> dict[str, bool]:
-    """Whether each is alive. One that is not was killed."""
+    """Whether each unfinished run is alive. One that is not was killed."""
     with closing(Session()) as session:
         return _unfinished(session)
 
 
 def _unfinished(session: Session) -> dict[str, bool]:
-    found = session.query(_UNFINISHED)
-    # Locks are read later than rows, and a run may have ended well in between.
-    still = {run_id for (run_id,) in session.query("SELECT id FROM webarc_runs")}
-    return {run_id: is_alive for run_id, is_alive in found if run_id in still}
+    rows = session.query(_UNFINISHED_RUNS_QUERY)
+    # Locks are read later than rows, and a run may have finished normally in between.
+    still_unfinished = {run_id for (run_id,) in session.query("SELECT id FROM webarc_runs")}
+    return {run_id: is_alive for run_id, is_alive in rows if run_id in still_unfinished}

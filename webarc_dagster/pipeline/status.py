@@ -1,4 +1,4 @@
-"""Where a target stands: its last visit and its current version."""
+"""A target's status: its last visit and its current version."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -13,7 +13,7 @@ from webarc_dagster.pipeline.origins import caveat
 from webarc_dagster.stages import RAW, TEXT
 from webarc_dagster.urls import redact
 
-_UNREAD = "no parser could read it"
+_UNREADABLE_NOTE = "no parser could read it"
 
 
 @dataclass(frozen=True, slots=True)
@@ -22,7 +22,7 @@ class Status:
     source: str
     url: str
     label: str
-    outcome: Outcome | None  # None until this URL has been asked for.
+    outcome: Outcome | None  # None until this URL has been requested.
     reason: str | None
     detail: str | None
     http_status: int | None
@@ -50,7 +50,7 @@ class Status:
 
     @property
     def is_past(self) -> bool:
-        """No longer listed, and so no longer anything to put right."""
+        """No longer listed, so its failures no longer need fixing."""
         return self.retired or self.reason == "delisted"
 
     @property
@@ -59,7 +59,8 @@ class Status:
 
     @property
     def is_well(self) -> bool:
-        return not (self.is_bad or self.overdue or (self.note == _UNREAD and not self.is_past))
+        is_unreadable = self.note == _UNREADABLE_NOTE and not self.is_past
+        return not (self.is_bad or self.overdue or is_unreadable)
 
 
 def status_of(archive: Archive, target: Target, *, retired: bool = False) -> Status:
@@ -69,11 +70,11 @@ def status_of(archive: Archive, target: Target, *, retired: bool = False) -> Sta
         visit = None
     version = head.current if head else None
     purge = None if head else archive.memo(PURGE, key)
-    if visit and visit.outcome.healthy and not head and _was_emptied(archive, key):
-        visit = None  # What it found is no longer there.
+    if visit and visit.outcome.healthy and not head and _had_versions_removed(archive, key):
+        visit = None  # The version that it found has been removed.
     raw = archive.views.of_version(RAW, version) if version else None
     text = archive.views.of_version(TEXT, version) if version else None
-    unread = _UNREAD if version and not version.digests else None
+    unreadable_note = _UNREADABLE_NOTE if version and not version.digests else None
     fields = text.facts["fields"] if text else version.fields if version else {}
     fields = {**fields, **target.fields}  # A row whose document fails is still a record.
     numbers = None
@@ -98,7 +99,7 @@ def status_of(archive: Archive, target: Target, *, retired: bool = False) -> Sta
         raw_path=raw.path if raw else None,
         text_path=text.path if text else None,
         text_sha256=text.sha256 if text else None,
-        note=text.facts["note"] if text else unread,
+        note=text.facts["note"] if text else unreadable_note,
         checked_at=visit.checked_at if visit else None,
         changed_at=head.changed_at if head else None,
         fields=fields or None,
@@ -113,5 +114,5 @@ def status_of(archive: Archive, target: Target, *, retired: bool = False) -> Sta
     )
 
 
-def _was_emptied(archive: Archive, key: str) -> bool:
+def _had_versions_removed(archive: Archive, key: str) -> bool:
     return any(archive.memo(kind, key) for kind in REMOVALS)

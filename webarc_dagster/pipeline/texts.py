@@ -1,4 +1,4 @@
-"""The text of any stored version, by today's recipe."""
+"""The text of any stored version, extracted by the current recipe."""
 
 from collections.abc import Callable, Mapping
 from concurrent.futures import Future
@@ -36,7 +36,7 @@ class Texts:
         )
 
     def digests(self, version: Version, rules: Rules) -> Digests | None:
-        """Made afresh if the recipe has moved on, so that a new extractor is never a change."""
+        """Recomputed if the recipe has changed, so a new extractor never counts as a change."""
         if version.digests and version.digests.recipe == recipe(version, rules):
             return version.digests
         return digests_of(self.examine(version, rules).result(), rules)
@@ -66,7 +66,7 @@ class Texts:
         return self.extraction(version, rules).text if data is None else data.decode()
 
     def opening(self, version: Version, rules: Rules) -> str:
-        """The first lines of the text, without reading it all where that can be helped."""
+        """The first lines of the text, if possible without reading all of it."""
         if view := self.view(version, rules):
             return str(view.facts["opening"])
         parsed = self.examine(version, rules).result()

@@ -21,9 +21,9 @@ _SUB_KEY = re.compile(rb'"web:\d+\.')
 
 
 def read(path: Path) -> dict[str, Json]:
-    """The entries that can be read. It is a view, so one that a merge has broken is made again."""
+    """The entries that can be read. It is a view, so one that a merge has broken is rebuilt."""
     try:
-        return _entries(path.read_bytes().removeprefix(BOM_UTF8))
+        return _parse_entries(path.read_bytes().removeprefix(BOM_UTF8))
     except OSError:
         return {}
 
@@ -36,12 +36,12 @@ def has_sub_keys(path: Path) -> bool:
         return False
 
 
-def _entries(data: bytes) -> dict[str, Json]:
+def _parse_entries(data: bytes) -> dict[str, Json]:
     try:
-        found = from_json(data, cache_strings="keys")
+        parsed = from_json(data, cache_strings="keys")
     except ValueError:
         return {}
-    entries = found.items() if isinstance(found, dict) else ()
+    entries = parsed.items() if isinstance(parsed, dict) else ()
     return {
         key: entry
         for key, entry in entries
@@ -55,13 +55,13 @@ def update(path: Path, archive: Archive, listing: Listing, touched: Collection[s
     with archive.writing():
         before = read(path)
         if archive.store.is_remote:  # Other machines write to it, and not to this file.
-            behind = (key for key, old in before.items() if _is_behind(archive, key, old))
-            touched = {*touched, *behind}
+            stale = (key for key, old in before.items() if _is_stale(archive, key, old))
+            touched = {*touched, *stale}
         entries = dict(before) if listing.problems else {}
         for target in listing.targets:
             old = before.get(target.key)
             same_url = old is not None and old["url"] == redact(target.url)
-            # A fresh clone has the index but not the archive: what it says still stands.
+            # A fresh clone has the index but not the archive: its entries are still valid.
             if old and same_url and not (target.key in touched and archive.visit(target.key)):
                 entries[target.key] = {**old, "label": redact(target.title)}
             else:
@@ -75,25 +75,25 @@ def _is_read_only(path: Path) -> bool:
     return not os.access(next(filter(Path.exists, path.parents)), os.W_OK)
 
 
-def _is_behind(archive: Archive, key: str, old: Json) -> bool:
+def _is_stale(archive: Archive, key: str, old: Json) -> bool:
     """Far quicker than making the entry. It does not see a text that was only extracted again."""
     if not (visit := archive.visit(key)):
         return False
     version = archive.current(key)
     if version and not (old.get("raw_path") and old.get("text_path")):
         return True
-    known = (old["url"], old.get("reason"), old.get("moved_to"), old.get("version_path"))
-    return known != (visit.url, visit.reason, visit.moved_to, version and version.path)
+    recorded = (old["url"], old.get("reason"), old.get("moved_to"), old.get("version_path"))
+    return recorded != (visit.url, visit.reason, visit.moved_to, version and version.path)
 
 
 def entry_of(archive: Archive, target: Target, old: Json | None) -> Json:
-    """Nothing here moves with a visit that finds the same as the one before."""
+    """The entry stays the same after a visit that finds the same as the one before."""
     status, version = status_of(archive, target), archive.current(target.key)
     digests = version.digests if version else None
     stored_status = version.http_status if version else None
     # A clone's new archive starts with no change, and must not make the repository forget one.
     earlier_change = old.get("changed_at") if old and version else None
-    if old and version and status.versions == 1 and _has_moved_on(old, version):
+    if old and version and status.versions == 1 and _changed_since_entry(old, version):
         earlier_change = status.fetched_at
     return {
         "label": status.label,
@@ -115,7 +115,7 @@ def entry_of(archive: Archive, target: Target, old: Json | None) -> Json:
     }
 
 
-def _has_moved_on(old: Json, version: Version) -> bool:
+def _changed_since_entry(old: Json, version: Version) -> bool:
     """Whether an archive's first copy differs from the older one that the index recorded."""
     is_later = old["url"] == version.url and str(old.get("fetched_at")) < version.fetched_at
     if not (is_later and version.digests):

@@ -1,4 +1,4 @@
-"""Runs an adapter: hands it the door, archives its listing pages, and judges what it lists."""
+"""Runs an adapter: fetches and archives its listing pages, and validates what it lists."""
 
 import inspect
 import time
@@ -24,20 +24,20 @@ from webarc_dagster.sources.items import item_of, target_of
 from webarc_dagster.urls import redact
 from webarc_dagster.workspace.workspace import Workspace
 
-_MOST_ITEMS = 200_000
-_MOST_PAGES = 10_000
-_MOST_PROBLEMS = 100
-_BATCH = 64  # Pages that share their flushes to disk,
-_LINGER = 2.0  # unless the first has waited this many seconds.
+_MAX_ITEMS = 200_000
+_MAX_PAGES = 10_000
+_MAX_PROBLEMS = 100
+_PAGES_PER_COMMIT = 64  # They share their flushes to disk.
+_MAX_COMMIT_DELAY_SECONDS = 2.0  # A smaller batch is committed after this long.
 
 
 @dataclass
-class _Web:
-    """The `Web` that an adapter is handed."""
+class _AdapterWeb:
+    """The implementation of `Web` that is passed to an adapter."""
 
     source: str
     read: Callable[[Target], Document]
-    complete: Callable[[Target], Target]
+    with_settings: Callable[[Target], Target]
     before: Sequence[Target]
     problems: list[str] = field(default_factory=list)
     last_url: str = ""
@@ -55,62 +55,67 @@ class _Web:
         return document
 
     def visit(self, item: Item) -> Document:
-        return self._read(self.complete(target_of(self.source, item, self.last_url)))
+        return self._read(self.with_settings(target_of(self.source, item, self.last_url)))
 
     def report(self, problem: str) -> None:
-        if len(self.problems) < _MOST_PROBLEMS:
+        if len(self.problems) < _MAX_PROBLEMS:
             self.problems.append(redact(problem)[:1000])
 
     def _read(self, target: Target) -> Document:
         self.pages += 1
-        if self.pages > _MOST_PAGES:
-            raise ListingError(f"a source may read at most {_MOST_PAGES:,} pages to list itself")
+        if self.pages > _MAX_PAGES:
+            raise ListingError(f"a source may read at most {_MAX_PAGES:,} pages to list itself")
         return self.read(target)
 
 
 def discover(workspace: Workspace, run: Run) -> set[str]:
-    """List the run's source afresh, and return the keys that were visited on the way.
+    """List the run's source again, and return the keys that were visited on the way.
 
     A listing that cannot be trusted adds targets, but delists none.
     """
     source, archive, started = run.source, run.archive, now()
-    adapter, settings = workspace.catalog.adapter(source), workspace.catalog.settings_hash(source)
+    adapter = workspace.catalog.adapter(source)
+    settings = workspace.catalog.settings_hash(source)
     visited: set[str] = set()
-    before, known = listings.load(archive, source), listings.last_discovery(archive, source)
-    with _archiving(run, visited) as read:
-        found, problems = _listed(workspace, source, read, before)
-    if (last := listings.last_discovery(archive, source)) != known:  # Another run has been by.
+    before = listings.load(archive, source)
+    last_at_start = listings.last_discovery(archive, source)
+    with _archiving_reader(run, visited) as read:
+        found, problems = _run_adapter(workspace, source, read, before)
+    if (last := listings.last_discovery(archive, source)) != last_at_start:
+        # Another run has listed the source in the meantime.
         before = listings.load(archive, source)
     # With new options, or when forced, the user expects another listing.
-    expected = run.force or (last is not None and last.sound_settings not in (None, settings))
-    may_shrink = expected or adapter.rolling or adapter.may_shrink
+    expects_change = run.force or (last is not None and last.sound_settings not in (None, settings))
+    may_shrink = expects_change or adapter.rolling or adapter.may_shrink
     if not problems and not found and not run.force:
         problems.append("the listing is empty")
-    loss = None if problems or may_shrink else listings.has_shrunk(before, found, adapter.sections)
-    if loss:
-        problems.append(f"{loss}; if that is right, run `webarc fetch {source} --force`")
-    targets = listings.merged(before, found, is_whole=not problems, rolling=adapter.rolling)
+    if not problems and not may_shrink:
+        shrinkage = listings.shrinkage_problem(before, found, adapter.sections)
+        if shrinkage:
+            problems.append(f"{shrinkage}; if that is right, run `webarc fetch {source} --force`")
+    targets = listings.merge(before, found, is_complete=not problems, rolling=adapter.rolling)
     listings.save(archive, source, targets, problems, settings, started)
-    workspace.catalog.take_listing(source, targets)
+    workspace.catalog.set_listing(source, targets)
     return visited
 
 
 def preview(workspace: Workspace, source: str) -> tuple[list[Target], list[str]]:
     """What the source lists now, and its problems. Nothing is stored."""
-    with workspace.texts() as texts, sequential_fetcher(workspace.config, texts.pool) as visit:
+    with workspace.texts() as texts, sequential_fetcher(workspace.config, texts.pool) as fetch:
 
         def read(target: Target) -> Document:
-            with closing(visit(target)) as capture:
+            with closing(fetch(target)) as capture:
                 return _document(capture, None)
 
-        return _listed(workspace, source, read, listings.load(workspace.archive, source))
+        return _run_adapter(workspace, source, read, listings.load(workspace.archive, source))
 
 
-def _listed(
+def _run_adapter(
     workspace: Workspace, source: str, read: Callable[[Target], Document], before: Sequence[Target]
 ) -> tuple[list[Target], list[str]]:
     adapter = workspace.catalog.adapter(source)
-    web, found = _Web(source, read, workspace.catalog.completed, before), dict[str, Target]()
+    web = _AdapterWeb(source, read, workspace.catalog.with_settings, before)
+    found: dict[str, Target] = {}
     try:
         for item in adapter.discover(web):
             try:
@@ -118,8 +123,8 @@ def _listed(
             except ListingError as error:
                 web.report(str(error))
                 continue
-            if len(found) == _MOST_ITEMS and target.key not in found:
-                raise ListingError(f"a source may list at most {_MOST_ITEMS:,} targets")
+            if len(found) == _MAX_ITEMS and target.key not in found:
+                raise ListingError(f"a source may list at most {_MAX_ITEMS:,} targets")
             first = found.setdefault(target.key, target)
             if first.fields != target.fields or (first.url != target.url and not first.is_record):
                 web.report(f"two different items have the key {item.key!r}; the first is kept")
@@ -129,19 +134,21 @@ def _listed(
         raise
     except Exception as error:  # A site's new markup must not stop the targets already known.
         frames = traceback.extract_tb(error.__traceback__)
-        own = [it for it in frames if it.filename == inspect.getfile(type(adapter))]
-        place = (own or frames)[-1]
-        web.report(f"the adapter failed at {place.filename}:{place.lineno}: {error!r}")
+        adapter_frames = [it for it in frames if it.filename == inspect.getfile(type(adapter))]
+        frame = (adapter_frames or frames)[-1]
+        web.report(f"the adapter failed at {frame.filename}:{frame.lineno}: {error!r}")
     return list(found.values()), web.problems
 
 
 @contextmanager
-def _archiving(run: Run, visited: set[str]) -> Iterator[Callable[[Target], Document]]:
-    pauses, waiting, deadline = HostPauses(run.archive), dict[str, Capture](), 0.0
+def _archiving_reader(run: Run, visited: set[str]) -> Iterator[Callable[[Target], Document]]:
+    pauses = HostPauses(run.archive)
+    uncommitted: dict[str, Capture] = {}
+    deadline = 0.0
 
     def commit() -> None:
-        captures = list(waiting.values())
-        waiting.clear()
+        captures = list(uncommitted.values())
+        uncommitted.clear()
         with run.archive.writing():
             run.archive.commit([visit_result(run, capture) for capture in captures])
         for capture in captures:
@@ -150,29 +157,31 @@ def _archiving(run: Run, visited: set[str]) -> Iterator[Callable[[Target], Docum
 
     def read(target: Target) -> Document:
         nonlocal deadline
-        # A page that is read again is judged against its first answer.
-        if waiting and (
-            target.key in waiting or len(waiting) == _BATCH or time.monotonic() > deadline
+        # A page that is read again must be compared with its first response.
+        if uncommitted and (
+            target.key in uncommitted
+            or len(uncommitted) == _PAGES_PER_COMMIT
+            or time.monotonic() > deadline
         ):
             commit()
-        if document := _at_rest(run, target):
+        if document := _stored_document(run, target):
             return document
-        deadline = deadline if waiting else time.monotonic() + _LINGER
-        waiting[target.key] = capture = visit(target)
+        deadline = deadline if uncommitted else time.monotonic() + _MAX_COMMIT_DELAY_SECONDS
+        uncommitted[target.key] = capture = fetch(target)
         visited.add(target.key)
         return _document(capture, run)
 
     with sequential_fetcher(
         run.config, run.texts.pool, partial(baseline_for, run), pauses.until
-    ) as visit:
+    ) as fetch:
         try:
             yield read
         finally:
             commit()
 
 
-def _at_rest(run: Run, target: Target) -> Document | None:
-    """The stored copy of a target that a fetch would skip. A listing page is always asked for."""
+def _stored_document(run: Run, target: Target) -> Document | None:
+    """The stored copy of a target that a fetch would skip. A listing page is always requested."""
     if f":{LISTING_PAGES}" in target.key or not stage.can_skip(run, target):
         return None
     visit, version = run.archive.visit(target.key), run.archive.current(target.key)
@@ -184,18 +193,14 @@ def _at_rest(run: Run, target: Target) -> Document | None:
 
 def _document(capture: Capture, run: Run | None) -> Document:
     response, parsed = capture.response, capture.parsed
-    fault = parsed.fault if isinstance(parsed, ParseResult) else None
-    # An adapter may well find its listing in the scripts of an otherwise empty page.
-    failure = (
-        response
-        if isinstance(response, FetchFailure)
-        else fault
-        if fault and fault.reason != "needs_js"
-        else None
-    )
+    failure = parsed.fault if isinstance(parsed, ParseResult) else None
+    if isinstance(response, FetchFailure):
+        failure = response
+    elif failure and failure.reason == "needs_js":
+        failure = None  # An adapter may find its listing in the scripts of an otherwise empty page.
     if failure:
-        where = redact(capture.target.url)
-        detail = failure.detail if where in failure.detail else f"{where}: {failure.detail}"
+        safe_url = redact(capture.target.url)
+        detail = failure.detail if safe_url in failure.detail else f"{safe_url}: {failure.detail}"
         raise ListingError(f"{failure.outcome} ({failure.reason}): {detail}", failure.reason)
     assert isinstance(response, FetchResponse)
     # A secret in the listed URL is kept for its links, unless a redirect has led elsewhere.

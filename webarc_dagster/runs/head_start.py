@@ -15,15 +15,15 @@ from webarc_dagster.workspace.workspace import Workspace
 
 @dataclass(frozen=True, slots=True)
 class HeadStart:
-    download_process: subprocesses.Process | None = None  # Loading, with nothing to fetch yet.
+    download_process: subprocesses.Process | None = None  # Started, but with no work yet.
     run: Run | None = None  # If its requests are under way.
 
 
 @contextmanager
 def head_start(workspace: Workspace, plans: Sequence[Plan], run_id: str) -> Iterator[HeadStart]:
-    """Checks all the plans, and gives the first as much of a start as is safe.
+    """Checks all the plans, and starts as much of the first one as is safe.
 
-    No request is sent while anything that only Dagster's run checks might still refuse it.
+    No request is sent if a check that only Dagster makes might still refuse the run.
     """
     with ExitStack() as stack:
         process = None

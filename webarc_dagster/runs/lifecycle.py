@@ -1,4 +1,4 @@
-"""The start and the end of a run, the same with Dagster between them or without."""
+"""Starts and finishes a run, in the same way with or without Dagster."""
 
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
@@ -58,7 +58,7 @@ def start_run(
             state_dir=workspace.state_dir,
             tuning=workspace.tuning,
             id=run_id,
-            # What is due is asked for, even if a killed run asked for it at an earlier tick.
+            # A due target is fetched even if a killed run fetched it at an earlier tick.
             killed=killed if plan.uses_network and not plan.due and not unlisted else frozenset(),
         )
         visited: Collection[str] = ()
@@ -66,10 +66,8 @@ def start_run(
             from webarc_dagster.runs.discovery import discover
 
             visited = discover(workspace, run)
-        listing, targets = (
-            workspace.catalog.listing(plan.source),
-            targets_of(workspace, plan, visited),
-        )
+        listing = workspace.catalog.listing(plan.source)
+        targets = targets_of(workspace, plan, visited)
         if unlisted:
             targets = (unlisted[0],)
             others = (it for it in listing.targets if it.key != unlisted[0].key)

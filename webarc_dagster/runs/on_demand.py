@@ -15,7 +15,7 @@ from webarc_dagster.runs.plan import Plan
 from webarc_dagster.sources.read import read_target
 from webarc_dagster.stages import TEXT
 from webarc_dagster.urls import redact
-from webarc_dagster.workspace.catalog import REQUEST
+from webarc_dagster.workspace.catalog import REQUEST_MEMO
 from webarc_dagster.workspace.workspace import Workspace
 
 
@@ -42,9 +42,9 @@ def read(
 
 def _save(workspace: Workspace, target: Target, config: Config) -> PagePreview:
     archive, key = workspace.archive, target.key
-    if not archive.memo(REQUEST, key):
+    if not archive.memo(REQUEST_MEMO, key):
         request = {"url": redact(target.url), "selector": target.rules.selector}
-        archive.add_memo(Memo(REQUEST, key, key, now(), request))
+        archive.add_memo(Memo(REQUEST_MEMO, key, key, now(), request))
     report = lifecycle.execute(workspace, Plan(READ, [key]), unlisted=(target, config))
     workspace.catalog.forget(READ)
     status = status_of(archive, target)

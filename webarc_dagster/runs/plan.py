@@ -20,8 +20,8 @@ class Plan:
     force: bool = False
     offline: bool = False
     discover: bool = False  # List the source even though no target is to be fetched.
-    due: bool = False  # Only those that are due,
-    schedule: str | None = None  # and of them only those with this cron and zone.
+    due: bool = False  # Only the targets that are due.
+    schedule: str | None = None  # Only the targets with this cron expression and time zone.
     shard: Shard | None = None
 
     @property
@@ -34,14 +34,14 @@ def targets_of(
 ) -> tuple[Target, ...]:
     targets, moment = workspace.catalog.targets(plan.source, plan.keys), now()
     if plan.shard:
-        targets = tuple(filter(plan.shard.holds, targets))
+        targets = tuple(filter(plan.shard.contains, targets))
     if plan.schedule:
         targets = tuple(it for it in targets if str(it.schedule) == plan.schedule)
     if plan.due:
         targets = tuple(
-            it
-            for it in targets
-            if it.key in visited or (due_at(workspace.archive, it) or "never") <= moment
+            target
+            for target in targets
+            if target.key in visited or (due_at(workspace.archive, target) or "never") <= moment
         )
     return targets
 
@@ -61,7 +61,7 @@ def needs_discovery(workspace: Workspace, plan: Plan) -> bool:
 
 
 def plans_with_work(workspace: Workspace, plans: Sequence[Plan]) -> list[Plan]:
-    """Without those that could do nothing: none is due, or the source has never had a target."""
+    """Drops plans that could do nothing: none is due, or the source has never had a target."""
 
     def has_work(plan: Plan) -> bool:
         if needs_discovery(workspace, plan):

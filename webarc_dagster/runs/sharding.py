@@ -1,4 +1,4 @@
-"""Splits targets by host, in a way that every machine works out alike."""
+"""Splits targets by host, in the same way on every machine."""
 
 import math
 import re
@@ -10,7 +10,7 @@ from webarc_dagster.errors import UsageError
 from webarc_dagster.model import Target
 from webarc_dagster.net.host_names import host_of
 
-_MOST_SHARDS = 256
+_MAX_SHARDS = 256
 
 
 @dataclass(frozen=True, slots=True)
@@ -20,18 +20,17 @@ class Shard:
 
     @classmethod
     def parse(cls, text: str) -> "Shard":
-        found = re.fullmatch(r"(\d{1,6}) ?/ ?(\d{1,6})", text.strip())
-        if not found or not 1 <= int(found[1]) <= int(found[2]):
+        match = re.fullmatch(r"(\d{1,6}) ?/ ?(\d{1,6})", text.strip())
+        if not match or not 1 <= int(match[1]) <= int(match[2]):
             raise UsageError(f"cannot read the shard {text!r}; the second of four is 2/4")
-        return cls(int(found[1]), int(found[2]))
+        return cls(int(match[1]), int(match[2]))
 
-    def holds(self, target: Target) -> bool:
-        return (
-            zlib.crc32(host_of(target.url).encode(errors="replace")) % self.count == self.number - 1
-        )
+    def contains(self, target: Target) -> bool:
+        host_hash = zlib.crc32(host_of(target.url).encode(errors="replace"))
+        return host_hash % self.count == self.number - 1
 
 
 def shards_for(targets: Sequence[Target], size: int) -> int:
-    """A host is never split: it takes one request at a time, whoever asks."""
-    wanted = min(math.ceil(len(targets) / size), _MOST_SHARDS)
+    """A host is never split, because all machines together send it one request at a time."""
+    wanted = min(math.ceil(len(targets) / size), _MAX_SHARDS)
     return wanted if wanted <= 1 else min(wanted, len({host_of(it.url) for it in targets}))

@@ -1,4 +1,4 @@
-"""Each stage is a lazy stream of batches and a way to store one."""
+"""Runs the stages. Each is a lazy stream of batches and a function that stores one batch."""
 
 import time
 from collections.abc import Callable, Generator, Iterator, Sequence
@@ -12,10 +12,10 @@ from webarc_dagster.model import Target
 from webarc_dagster.pipeline.run import Result, Run
 from webarc_dagster.stages import RAW, STAGES, StageSpec
 
-Stored = Generator[tuple[str, list[Result]]]
+StageResults = Generator[tuple[str, list[Result]]]
 
-_FEWEST_CARRIED = 48
-_LONGEST_WAIT = 10  # Seconds; so what a long, polite run has fetched is soon searchable.
+_MIN_EARLY_BATCH_TARGETS = 48
+_MAX_EARLY_BATCH_WAIT_SECONDS = 10  # So that a slow run's pages are soon searchable.
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,10 +27,12 @@ class Artifacts:
     batches: Iterator[Sequence[Any]]
     store: Callable[[Sequence[Any]], list[Result]]
 
-    def stored(self) -> Stored:
-        """While the raw stage waits for the network, it takes its targets through the others."""
+    def stored(self) -> StageResults:
+        """While the raw stage waits for the network, it runs later stages on fetched targets."""
         try:
-            yield from self._carrying() if self.stage == RAW else self._stored()
+            yield from (
+                self._store_and_run_later_stages() if self.stage == RAW else self._store_batches()
+            )
         except Exception:
             # Only a killed run is resumed: a lasting fault must not stop all fetching for good.
             from webarc_dagster.pipeline import resume
@@ -41,30 +43,31 @@ class Artifacts:
             if isinstance(self.batches, Generator):
                 self.batches.close()
 
-    def _stored(self) -> Stored:
+    def _store_batches(self) -> StageResults:
         report = self.run.report
         for results in (self.store(batch) if batch else [] for batch in self.batches):
-            report.outcomes.update(r.visit.outcome for r in results if r.visit)
+            report.outcomes.update(result.visit.outcome for result in results if result.visit)
             for result in results:
-                # A target that is delisted is reported when that is news, and never again.
+                # A delisted target is reported once, in the run that delists it.
                 if result.problem and (result.is_changed or not result.target.delisted):
                     report.problems.setdefault(result.target.key, result.problem)
             yield self.stage, results
 
-    def _carrying(self) -> Stored:
-        ripe: list[Target] = []
-        since, left = time.monotonic(), len(self.run.targets)
-        for stage, results in self._stored():
+    def _store_and_run_later_stages(self) -> StageResults:
+        ready: list[Target] = []
+        batch_started, remaining = time.monotonic(), len(self.run.targets)
+        for stage, results in self._store_batches():
             yield stage, results
-            ripe += (it.target for it in results if it.view and it.visit)
-            left -= len(results)
-            # Fewer towards the end, where nothing would be left for the other cores to do.
-            is_enough = len(ripe) >= min(
-                self.run.tuning.targets_carried_together, max(left, _FEWEST_CARRIED)
+            ready += (result.target for result in results if result.view and result.visit)
+            remaining -= len(results)
+            # Batches shrink towards the end, when the other cores would otherwise be idle.
+            batch_size = min(
+                self.run.tuning.targets_carried_together, max(remaining, _MIN_EARLY_BATCH_TARGETS)
             )
-            if is_enough or time.monotonic() - since > _LONGEST_WAIT:
-                yield from _carried(self.run, ripe)
-                ripe, since = [], time.monotonic()
+            waited = time.monotonic() - batch_started
+            if len(ready) >= batch_size or waited > _MAX_EARLY_BATCH_WAIT_SECONDS:
+                yield from _run_later_stages(self.run, ready)
+                ready, batch_started = [], time.monotonic()
 
 
 def artifacts_of(run: Run, stage: StageSpec) -> Artifacts:
@@ -81,10 +84,10 @@ def run_stages(run: Run) -> None:
                 pass
 
 
-def _carried(run: Run, targets: Sequence[Target]) -> Stored:
-    part = replace(run, targets=tuple(targets), is_part=True)
+def _run_later_stages(run: Run, targets: Sequence[Target]) -> StageResults:
+    early_batch = replace(run, targets=tuple(targets), is_part=True)
     for stage in STAGES:
         if stage.after and stage.name in run.stages and targets:
-            with closing(artifacts_of(part, stage).stored()) as stored:
+            with closing(artifacts_of(early_batch, stage).stored()) as stored:
                 yield from stored
     run.carried.update(target.key for target in targets)

@@ -1,1 +1,1 @@
-"""A project's folder: its configuration, its sources and its archive."""
+"""The workspace: a project's configuration, sources and archive."""

@@ -20,7 +20,7 @@ def adapter_sources(config: Config) -> dict[str, SourceSettings]:
 def follow_options(config: Config, mapping: Listing) -> Json:
     starts = []
     for number, rule in enumerate(config.follow, 1):
-        chosen = _starts(mapping.targets, canonical_key(rule.entry or ""), rule.host)
+        chosen = _start_targets(mapping.targets, canonical_key(rule.entry or ""), rule.host)
         if not chosen and not mapping.problems:
             wanted = rule.entry or f"on {rule.host}"
             raise ConfigError(f"{CONFIG_FILE}: follow.{number}: the mapping has no entry {wanted}")
@@ -29,7 +29,7 @@ def follow_options(config: Config, mapping: Listing) -> Json:
     return {"starts": starts, "known": [target.url for target in mapping.targets]}
 
 
-def _starts(targets: Sequence[Target], tag: str | None, host: str | None) -> list[Target]:
+def _start_targets(targets: Sequence[Target], tag: str | None, host: str | None) -> list[Target]:
     if host is None:
         return [it for it in targets if tag in (it.key, bare_tag(it.key))]
     hosts = HostTable("follow.host", {host: True})

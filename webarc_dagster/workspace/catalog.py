@@ -1,4 +1,4 @@
-"""A project's sources, what each lists, and which targets a typed name means."""
+"""A project's sources, what each lists, and which targets a name given by the user means."""
 
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import replace
@@ -33,7 +33,7 @@ from webarc_dagster.sources.read import read_target
 from webarc_dagster.sources.watch import list_watches
 from webarc_dagster.workspace.adapters import adapter_sources, follow_options, listing_problems
 
-REQUEST = "request"  # The memo that holds the selector of a page that was saved on demand.
+REQUEST_MEMO = "request"  # The memo that holds the selector of a page that was saved on demand.
 
 
 class Catalog:
@@ -50,7 +50,7 @@ class Catalog:
     def listing(self, source: str) -> Listing:
         if source not in self._listings:
             if source in self.discovered:
-                return self.take_listing(source, listings.load(self._archive(), source))
+                return self.set_listing(source, listings.load(self._archive(), source))
             listing = self._list(source)
             if self._ignored:
                 listing = replace(
@@ -60,31 +60,35 @@ class Catalog:
         return self._listings[source]
 
     def schedules(self, source: str) -> list[Schedule]:
-        """From the configuration alone."""
-        every: dict[str, Sequence[Scheduled]] = {
+        """The source's schedules. Reads only the configuration."""
+        tables: dict[str, Sequence[Scheduled]] = {
             WEB: [self._config.mapping],
             WATCH: self._config.watch,
         }
-        every |= {name: [settings] for name, settings in self.discovered.items()}
+        tables |= {name: [settings] for name, settings in self.discovered.items()}
         return sorted(
-            {table.cron_schedule for table in every.get(source, ()) if table.cron_schedule}
+            {table.cron_schedule for table in tables.get(source, ()) if table.cron_schedule}
         )
 
-    def take_listing(self, source: str, targets: Sequence[Target]) -> Listing:
+    def set_listing(self, source: str, targets: Sequence[Target]) -> Listing:
         last = listings.last_discovery(self._archive(), source)
         problems = listing_problems(source, last.problems if last else ())
-        self._listings[source] = Listing(tuple(map(self.completed, targets)), problems)
+        self._listings[source] = Listing(tuple(map(self.with_settings, targets)), problems)
         return self._listings[source]
 
-    def completed(self, target: Target) -> Target:
-        """A discovered target, with what the configuration and the adapter add today."""
+    def with_settings(self, target: Target) -> Target:
+        """A discovered target, with what the configuration and the adapter currently add."""
         settings, adapter = self.discovered[target.source], type(self.adapter(target.source))
-        has_own = adapter.extract is not Adapter.extract and not target.is_record
+        has_extractor = adapter.extract is not Adapter.extract and not target.is_record
         extractor = f"{adapter.__module__}:{adapter.__qualname__}", adapter.extract_version
-        rest = target.recheck_after if settings.recheck_after is None else settings.recheck_after
-        rules = Rules(ignore=settings.ignore, extractor=extractor if has_own else None)
+        recheck_after = (
+            target.recheck_after if settings.recheck_after is None else settings.recheck_after
+        )
+        rules = Rules(ignore=settings.ignore, extractor=extractor if has_extractor else None)
         return self.with_host_rules(
-            replace(target, rules=rules, schedule=settings.cron_schedule, recheck_after=rest)
+            replace(
+                target, rules=rules, schedule=settings.cron_schedule, recheck_after=recheck_after
+            )
         )
 
     def adapter(self, source: str) -> Adapter[Any]:
@@ -128,7 +132,7 @@ class Catalog:
         """For each source that the names touch: its listed keys, or None for the whole source."""
         selection: dict[str, list[str] | None] = {}
         listed: dict[str, set[str]] = {}
-        for name in map(self._spelled, names or self.sources):
+        for name in map(self._canonical_name, names or self.sources):
             source, is_key, _ = name.partition(":")
             if not is_key:
                 selection[source] = None
@@ -136,7 +140,7 @@ class Catalog:
             if source not in listed:
                 listed[source] = {target.key for target in self.listing(source).targets}
             if name not in listed[source]:
-                raise self._unlisted(name)
+                raise self._unlisted_error(name)
             if (keys := selection.setdefault(source, [])) is not None:
                 keys.append(name)
         return selection
@@ -145,19 +149,19 @@ class Catalog:
         self, names: Sequence[str], *, retired: bool = False
     ) -> Iterator[tuple[Target, bool]]:
         """The named targets, each with whether it is retired. A key finds a retired one too."""
-        for name in dict.fromkeys(map(self._spelled, names or self.sources)):
+        for name in dict.fromkeys(map(self._canonical_name, names or self.sources)):
             source, is_key, _ = name.partition(":")
             listed = self.targets(source, [name] if is_key else None)
             yield from ((target, False) for target in listed)
             if is_key and not listed:
-                yield self._retired(name), True
+                yield self._retired_target(name), True
             elif retired and not is_key:
                 keys = set(self._archive().visited_keys(source)) - {it.key for it in listed}
-                yield from ((self._retired(key), True) for key in sorted(keys))
+                yield from ((self._retired_target(key), True) for key in sorted(keys))
 
     def known_key(self, name: str) -> str:
         """The key as it is stored, whether it is listed now or only in the archive."""
-        key = self._spelled(name)
+        key = self._canonical_name(name)
         if ":" not in key:
             raise UsageError(f"{key} is a source; name one of its targets, as `webarc status` does")
         if not self._archive().visit(key):
@@ -168,16 +172,16 @@ class Catalog:
         source = key.partition(":")[0]
         # An entry of the mapping has no rules of its own, so the mapping need not be read.
         listed = self.targets(source, [key]) if source != WEB else ()
-        return (listed[0] if listed else self._retired(key)).rules
+        return (listed[0] if listed else self._retired_target(key)).rules
 
     def remaining_keys(self, key: str) -> list[str]:
-        """The further keys of an entry whose bare tag has lost its URL."""
+        """The remaining sub-keys of an entry whose bare tag has lost its URL."""
         if not key.startswith(f"{WEB}:") or not self._archive().state.visits.keys(f"{key}."):
             return []
         keys = [it.key for it in self.listing(WEB).targets if bare_tag(it.key) == key]
         return [] if key in keys else keys
 
-    def _spelled(self, name: str) -> str:
+    def _canonical_name(self, name: str) -> str:
         name = canonical_key(name) or name
         if name not in self.sources and any(watch.name == name for watch in self._config.watch):
             return f"{WATCH}:{name}"
@@ -186,20 +190,20 @@ class Catalog:
             raise UsageError(f"{name!r} is neither a key such as web:001 nor a source ({sources})")
         return name
 
-    def _unlisted(self, key: str) -> UsageError:
+    def _unlisted_error(self, key: str) -> UsageError:
         for problem in self.listing(key.partition(":")[0]).problems:
             if problem.tag == key:
                 return UsageError(str(problem))
-        if heirs := self.remaining_keys(key):
-            return UsageError(f"{key}'s first URL was removed; the entry is now {', '.join(heirs)}")
+        if keys := self.remaining_keys(key):
+            return UsageError(f"{key}'s first URL was removed; the entry is now {', '.join(keys)}")
         if self._archive().visit(key):
             return UsageError(f"{key} is no longer listed; `webarc history {key}` shows its past")
         return UsageError(f"there is no target {key}; `webarc status` lists them")
 
-    def _retired(self, key: str) -> Target:
+    def _retired_target(self, key: str) -> Target:
         visit = self._archive().visit(key)
         if visit is None:
-            raise self._unlisted(key)
+            raise self._unlisted_error(key)
         return self.with_host_rules(Target(key, visit.url, visit.label))
 
     def with_host_rules(self, target: Target) -> Target:
@@ -219,7 +223,8 @@ class Catalog:
 
     def _list_saved(self) -> Listing:
         archive = self._archive()
-        requests = ((key, archive.memo(REQUEST, key)) for key in sorted(archive.visited_keys(READ)))
+        keys = sorted(archive.visited_keys(READ))
+        requests = ((key, archive.memo(REQUEST_MEMO, key)) for key in keys)
         return Listing(
             tuple(
                 read_target(memo.data["url"], memo.data["selector"], key)
@@ -257,8 +262,9 @@ class Catalog:
         known = {key: entry["url"] for key, entry in index.items()}
         archive = self._archive()
         visited = archive.visited_keys(WEB)
-        several = {bare_tag(key) for key in visited if "." in key}
+        tags_with_sub_keys = {bare_tag(key) for key in visited if "." in key}
         for key in visited:
-            if (key not in known or bare_tag(key) in several) and (visit := archive.visit(key)):
+            needs_archive = key not in known or bare_tag(key) in tags_with_sub_keys
+            if needs_archive and (visit := archive.visit(key)):
                 known[key] = visit.url
         return known

@@ -7,7 +7,7 @@ from pathlib import Path
 from webarc_dagster.atomic_files import write_file
 from webarc_dagster.workspace.workspace import Workspace
 
-_LAST_GOOD = "dagster.last-good"
+_LAST_GOOD_FILE = "dagster.last-good"
 
 
 def own_home(workspace: Workspace) -> Path:
@@ -22,25 +22,25 @@ def dagster_home(workspace: Workspace) -> Path:
 
 
 def is_known_good(workspace: Workspace) -> bool:
-    """Whether the instance is ours, and is yet to be made or untouched since it last took a run.
+    """Whether the instance is the project's own, and is new or unchanged since its last run.
 
-    A user's own may need a database server or a variable, which no file tells of.
+    A user's instance may need a database server or an environment variable, which no file shows.
     """
     home = own_home(workspace)
     if dagster_home(workspace) != home:
         return False
     try:
-        last_good = workspace.state_dir / _LAST_GOOD
+        last_good = workspace.state_dir / _LAST_GOOD_FILE
         return not os.path.lexists(home) or last_good.read_bytes() == _fingerprint(home)
     except OSError:
         return False
 
 
 def record_good(workspace: Workspace) -> None:
-    """Call it once the instance has taken a run and been closed."""
+    """Call it once the instance has recorded a run and been closed."""
     if dagster_home(workspace) == (home := own_home(workspace)):
         with suppress(OSError):  # The next large fetch only starts a second later.
-            write_file(workspace.state_dir / _LAST_GOOD, _fingerprint(home), sync=False)
+            write_file(workspace.state_dir / _LAST_GOOD_FILE, _fingerprint(home), sync=False)
 
 
 def _fingerprint(home: Path) -> bytes:

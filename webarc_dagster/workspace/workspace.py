@@ -1,4 +1,4 @@
-"""A project's folder: its configuration, sources, archive and working files."""
+"""Opens a project's configuration, sources, archive and working files."""
 
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
@@ -29,7 +29,7 @@ class Workspace:
         anywhere: bool = False,
         tuning: Tuning = DEFAULT_TUNING,
     ) -> None:
-        """With `anywhere`, a folder that is no project has the default settings."""
+        """With `anywhere`, a folder that is not a project gets the default settings."""
         self.root = Path(root).resolve()
         self.tuning = tuning
         self.config = load_config(self.root)

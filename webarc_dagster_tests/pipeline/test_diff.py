@@ -10,15 +10,18 @@ TEXTS = st.lists(st.sampled_from(["a", "b", "c d", "", "-e", "+f"]), max_size=25
 )
 
 
-def in_words(old, new):
+def word_diff_text(old, new):
     return "".join(marked(*piece) for hunk in hunks(old, new) for piece in by_word(hunk))
 
 
 def test_a_price_is_one_word_and_a_rewritten_phrase_is_one_edit():
-    assert in_words("It is $1,299.00 now.", "It is $1,399.00 now.") == (
+    assert word_diff_text("It is $1,299.00 now.", "It is $1,399.00 now.") == (
         "It is $[-1,299.00-]{+1,399.00+} now.\n"
     )
-    assert in_words("We may share it.", "We will sell it.") == "We [-may share-]{+will sell+} it.\n"
+    assert (
+        word_diff_text("We may share it.", "We will sell it.")
+        == "We [-may share-]{+will sell+} it.\n"
+    )
 
 
 def test_far_apart_edits_are_separate_hunks():

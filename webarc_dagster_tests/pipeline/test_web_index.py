@@ -26,7 +26,7 @@ def test_a_fetch_of_one_key_repairs_an_index_that_a_merge_has_broken(workspace, 
     assert index.read_bytes() == written
 
 
-def test_a_fetch_into_an_empty_archive_forgets_no_change(workspace, index):
+def test_a_fetch_into_an_empty_archive_keeps_the_date_of_the_last_change(workspace, index):
     workspace.project.fetch("web:2")
     changed_at = json.loads(index.read_bytes())["web:002"]["changed_at"]
     shutil.rmtree(workspace.data)

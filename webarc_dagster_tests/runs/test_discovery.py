@@ -14,7 +14,7 @@ from webarc_dagster_tests.support.loopback import Page
 from webarc_dagster_tests.support.project import article
 
 
-class Register:
+class ListedSource:
     def __init__(self, workspace, site):
         self.workspace, self.site = workspace, site
         self.configure()
@@ -30,31 +30,29 @@ class Register:
         url = self.site.serve(f"/{key}", with_etag(article(f"act{key}"), '"1"'))
         return {"key": key, "url": url, "title": f"Act {key}", **more}
 
-    def lists(self, *rows):
+    def serve_listing(self, *rows):
         rows = [self.row(row) if isinstance(row, str) else row for row in rows]
         self.site.serve("/list", Page(json.dumps(rows), content_type="application/json"))
 
     def fetch(self, **options):
         self.site.requests.clear()
-        self.problems = self.workspace.project.fetch(**options).get("my-acts")
-        self.problems = (
-            [it.message for it in self.problems.listing_problems] if self.problems else []
-        )
+        report = self.workspace.project.fetch(**options).get("my-acts")
+        self.problems = [it.message for it in report.listing_problems] if report else []
         return {row.key.partition(":")[2]: row for row in self.workspace.project.status("my-acts")}
 
     @property
-    def asked(self):
+    def requested_paths(self):
         return [path for path in self.site.paths if path not in ("/robots.txt", "/list")]
 
 
 @pytest.fixture
-def register(workspace, site):
-    return Register(workspace, site)
+def source(workspace, site):
+    return ListedSource(workspace, site)
 
 
-def test_targets_land_where_the_adapter_says_and_the_listing_is_archived(workspace, register):
-    register.lists(register.row("A1", path="pdf/2024/A1", fields={"status": "tabled"}))
-    status = register.fetch()["A1"]
+def test_targets_land_where_the_adapter_says_and_the_listing_is_archived(workspace, source):
+    source.serve_listing(source.row("A1", path="pdf/2024/A1", fields={"status": "tabled"}))
+    status = source.fetch()["A1"]
     assert (status.raw_path, status.fields) == (
         "raw/my-acts/pdf/2024/A1.html",
         {"status": "tabled"},
@@ -63,58 +61,62 @@ def test_targets_land_where_the_adapter_says_and_the_listing_is_archived(workspa
     assert workspace.project.search("actA1")[0].key == "my-acts:A1"
 
 
-def test_a_field_that_moves_is_a_change_even_behind_a_304_or_a_long_rest(workspace, register):
+def test_a_changed_field_is_a_change_despite_a_304_or_recheck_after(workspace, source):
     for state in ("tabled", "passed"):
-        register.lists(register.row("1", fields={"status": state}, recheck_after=10**8))
-        status = register.fetch()["1"]
+        source.serve_listing(source.row("1", fields={"status": state}, recheck_after=10**8))
+        status = source.fetch()["1"]
     assert (status.outcome, status.versions, status.http_status) == ("changed", 2, 304)
     assert workspace.project.raw("my-acts:1", 1) == workspace.project.raw("my-acts:1", 2)
     (change,) = workspace.project.changes()
     assert '-status: "tabled"\n+status: "passed"' in unified(change.diff)
-    assert (register.fetch()["1"].versions, register.asked) == (2, [])
+    assert (source.fetch()["1"].versions, source.requested_paths) == (2, [])
 
 
-def test_a_field_that_an_adapter_has_learnt_is_no_change(register):
+def test_a_newly_added_field_is_not_a_change(source):
     for fields in ({"status": "tabled"}, {"status": "tabled", "year": 2024}):
-        register.lists(register.row("1", fields=fields))
-        status = register.fetch()["1"]
+        source.serve_listing(source.row("1", fields=fields))
+        status = source.fetch()["1"]
     assert (status.outcome, status.fields) == ("unchanged", fields)
 
 
-def test_a_resting_target_is_asked_again_when_it_is_newer_or_its_time_is_up(workspace, register):
-    def asked(modified):
-        register.lists(register.row("1", recheck_after=3600, modified=modified))
-        register.fetch()
-        return len(register.asked)
+def test_a_target_is_fetched_again_when_modified_or_after_recheck_after(workspace, source):
+    def request_count(modified):
+        source.serve_listing(source.row("1", recheck_after=3600, modified=modified))
+        source.fetch()
+        return len(source.requested_paths)
 
-    assert [asked("2001-01-01"), asked("2001-01-01"), asked("2999-01-01")] == [1, 0, 1]
+    assert [
+        request_count("2001-01-01"),
+        request_count("2001-01-01"),
+        request_count("2999-01-01"),
+    ] == [1, 0, 1]
     let_time_pass(workspace, 3600)
-    assert asked("2001-01-01") == 1
-    register.configure("recheck_after = 0")
-    assert asked("2001-01-01") == 1
+    assert request_count("2001-01-01") == 1
+    source.configure("recheck_after = 0")
+    assert request_count("2001-01-01") == 1
 
 
-def test_a_row_with_no_document_is_a_record_with_a_history(workspace, register):
+def test_a_row_with_no_document_is_a_record_with_a_history(workspace, source):
     rows = [{"key": "1", "url": None, "title": "Dog Act", "fields": {"n": n}} for n in (1, 1, 2)]
     outcomes = []
-    for row in [*rows, register.row("1", fields={"n": 2})]:
-        register.lists(row)
-        outcomes.append(register.fetch()["1"].outcome)
+    for row in [*rows, source.row("1", fields={"n": 2})]:
+        source.serve_listing(row)
+        outcomes.append(source.fetch()["1"].outcome)
     assert outcomes == ["new", "unchanged", "changed", "changed"]
     assert json.loads(workspace.project.raw("my-acts:1", 1)) == {"title": "Dog Act", "n": 1}
 
 
-def test_a_delisted_target_keeps_its_history_and_is_reported_once(workspace, register):
-    register.lists("1", "2", "3")
-    register.fetch()
-    register.lists("1", "2")
+def test_a_delisted_target_keeps_its_history_and_is_reported_once(workspace, source):
+    source.serve_listing("1", "2", "3")
+    source.fetch()
+    source.serve_listing("1", "2")
     assert "1 gone" in workspace.run("fetch", status=1).stdout
     workspace.run("fetch")
-    status = register.fetch()["3"]
+    status = source.fetch()["3"]
     assert (status.reason, status.versions, status.is_well) == ("delisted", 1, True)
     assert workspace.project.search("act3")[0].key == workspace.project.changes()[0].key
-    register.lists("1", "2", "3")
-    assert register.fetch()["3"].outcome == "unchanged"
+    source.serve_listing("1", "2", "3")
+    assert source.fetch()["3"].outcome == "unchanged"
 
 
 @pytest.mark.parametrize(
@@ -127,10 +129,10 @@ def test_a_delisted_target_keeps_its_history_and_is_reported_once(workspace, reg
         (None, "5 of 6 targets have vanished"),
     ],
 )
-def test_a_listing_that_cannot_be_trusted_delists_nothing(workspace, register, page, problem):
-    register.lists(*"123456")
-    register.fetch()
-    register.site.serve("/list", page) if page else register.lists("1")
+def test_a_listing_that_cannot_be_trusted_delists_nothing(workspace, source, page, problem):
+    source.serve_listing(*"123456")
+    source.fetch()
+    source.site.serve("/list", page) if page else source.serve_listing("1")
     assert problem in workspace.run("fetch", status=1).stderr
     assert [row["outcome"] for row in workspace.json("status", status=1)] == ["unchanged"] * 6
     with open_instance(workspace.project) as instance:
@@ -140,84 +142,84 @@ def test_a_listing_that_cannot_be_trusted_delists_nothing(workspace, register, p
 
 
 @pytest.mark.parametrize("how", ["force", "options"])
-def test_a_shrink_is_believed_when_forced_or_configured(register, how):
-    register.lists(*"123456")
-    register.fetch()
-    register.lists("1") if how == "force" else register.configure(options=", first = 1")
-    assert register.fetch(force=how == "force")["6"].reason == "delisted"
+def test_a_shrunken_listing_is_accepted_when_forced_or_reconfigured(source, how):
+    source.serve_listing(*"123456")
+    source.fetch()
+    source.serve_listing("1") if how == "force" else source.configure(options=", first = 1")
+    assert source.fetch(force=how == "force")["6"].reason == "delisted"
 
 
-def test_a_rolling_listing_delists_nothing(register):
-    register.configure(adapter="Latest")
+def test_a_rolling_listing_delists_nothing(source):
+    source.configure(adapter="Latest")
     for keys in ("1234", "5"):
-        register.lists(*keys)
-        found = register.fetch()
-    assert ([row.reason for row in found.values()], register.problems) == ([None] * 5, [])
-    assert register.asked == ["/5"], "what has dropped out rests"
-    register.lists()
-    assert (len(register.fetch()), register.problems) == (5, ["the listing is empty"])
+        source.serve_listing(*keys)
+        found = source.fetch()
+    assert ([row.reason for row in found.values()], source.problems) == ([None] * 5, [])
+    assert source.requested_paths == ["/5"], "items that left the listing are not fetched again yet"
+    source.serve_listing()
+    assert (len(source.fetch()), source.problems) == (5, ["the listing is empty"])
 
 
-def test_an_unfit_or_repeated_key_is_reported_and_the_rest_is_fetched(register):
-    other = register.row("1") | {"url": register.site.url("/other")}
-    register.lists("1", "1", other, {"key": "a\nb", "url": None}, register.row("../../x"))
-    assert list(register.fetch()) == ["1", "../../x"]
-    assert ["two different" in register.problems[0], "unfit" in register.problems[1]] == [True] * 2
-    assert not (register.workspace.root / "x.html").exists()
+def test_an_invalid_or_duplicate_key_is_reported_and_the_rest_is_fetched(source):
+    other = source.row("1") | {"url": source.site.url("/other")}
+    source.serve_listing("1", "1", other, {"key": "a\nb", "url": None}, source.row("../../x"))
+    assert list(source.fetch()) == ["1", "../../x"]
+    assert ["two different" in source.problems[0], "unfit" in source.problems[1]] == [True] * 2
+    assert not (source.workspace.root / "x.html").exists()
 
 
-def test_a_signed_url_is_fetched_but_never_stored(workspace, register):
-    url = register.site.serve("/doc?signature=hunter2", article("signed"))
-    register.lists({"key": "1", "url": url})
-    register.fetch()
+def test_a_signed_url_is_fetched_but_never_stored(workspace, source):
+    url = source.site.serve("/doc?signature=hunter2", article("signed"))
+    source.serve_listing({"key": "1", "url": url})
+    source.fetch()
     assert workspace.fetch("my-acts:1")["my-acts:1"].outcome == "unchanged"
     leaks = [path for path, body in workspace.files("").items() if b"hunter2" in body]
     assert all("_listing" in path and not path.endswith("meta.json") for path in leaks)
 
 
-def test_an_adapter_may_extract_the_text_itself(workspace, register, monkeypatch):
+def test_an_adapter_may_extract_the_text_itself(workspace, source, monkeypatch):
     monkeypatch.setenv("PYTHONPATH", ":".join(sys.path))
-    register.configure(adapter="Shouting")
-    register.lists("whisper", "2")
-    register.fetch()
+    source.configure(adapter="Shouting")
+    source.serve_listing("whisper", "2")
+    source.fetch()
     assert workspace.project.text("my-acts:whisper") == "SHOUTED"
     assert "act2" in workspace.project.text("my-acts:2")
 
 
-def test_everything_is_rebuilt_offline_from_the_truth(workspace, register):
-    register.lists(register.row("1", path="a/b", fields={"n": 1}), {"key": "2", "url": None})
-    register.fetch()
+def test_everything_is_rebuilt_offline_from_the_stored_versions(workspace, source):
+    source.serve_listing(source.row("1", path="a/b", fields={"n": 1}), {"key": "2", "url": None})
+    source.fetch()
     before = workspace.files()
     for folder in ("visits", "raw", "derived"):
         shutil.rmtree(workspace.data / folder)
-    register.fetch(offline=True)
-    assert (workspace.files(), register.site.requests) == (before, [])
+    source.fetch(offline=True)
+    assert (workspace.files(), source.site.requests) == (before, [])
 
 
-def test_a_scheduled_source_lists_itself_when_due_and_not_before(register):
-    register.configure('schedule = "@yearly"')
-    register.lists("1")
-    assert register.fetch(due=True)["1"].outcome == "new"
-    register.fetch(due=True)
-    assert register.site.requests == []
+def test_a_scheduled_source_lists_itself_when_due_and_not_before(source):
+    source.configure('schedule = "@yearly"')
+    source.serve_listing("1")
+    assert source.fetch(due=True)["1"].outcome == "new"
+    source.fetch(due=True)
+    assert source.site.requests == []
 
 
-def test_the_targets_asset_discovers_and_adds_partitions(workspace, register):
-    register.lists("1", "2")
+def test_the_targets_asset_discovers_and_adds_partitions(workspace, source):
+    source.serve_listing("1", "2")
     job = build_definitions(workspace.root).resolve_implicit_global_asset_job_def()
     with open_instance(workspace.project) as instance:
         job.execute_in_process(QUIET, instance, asset_selection=[AssetKey(["my-acts", "targets"])])
         assert instance.get_dynamic_partitions("my-acts_targets") == ["my-acts:1", "my-acts:2"]
-    assert register.asked == []
+    assert source.requested_paths == []
 
 
-def test_preview_lists_what_would_be_fetched_and_stores_nothing(workspace, register):
-    register.lists("1", "2")
+def test_preview_lists_what_would_be_fetched_and_stores_nothing(workspace, source):
+    source.serve_listing("1", "2")
     assert [row["key"] for row in workspace.json("preview", "my-acts")] == [
         "my-acts:1",
         "my-acts:2",
     ]
-    assert (register.asked, workspace.data.exists()) == ([], False)
+    assert (source.requested_paths, workspace.data.exists()) == ([], False)
 
 
 @pytest.mark.parametrize(
@@ -232,20 +234,20 @@ def test_preview_lists_what_would_be_fetched_and_stores_nothing(workspace, regis
         ({"more": '[[source]]\nname = "b"\nadapter = "sitemaps"'}, "is none of feed"),
     ],
 )
-def test_a_wrong_source_gets_one_clear_message(workspace, register, settings, message):
-    register.configure(**settings)
+def test_a_misconfigured_source_gets_one_clear_message(workspace, source, settings, message):
+    source.configure(**settings)
     assert message in workspace.run("fetch", status=2).stderr
-    assert register.site.requests == []
+    assert source.site.requests == []
 
 
-def test_an_installed_package_can_offer_an_adapter(workspace, register, tmp_path, monkeypatch):
+def test_an_installed_package_can_offer_an_adapter(workspace, source, tmp_path, monkeypatch):
     (info := tmp_path / "acts-1.dist-info").mkdir()
     (info / "METADATA").write_text("Name: acts\nVersion: 1\n")
     (info / "entry_points.txt").write_text(
         "[webarc.adapters]\nacts = webarc_dagster_tests.runs.rows:Rows\n"
     )
     monkeypatch.syspath_prepend(tmp_path)
-    url = register.site.url("/list")
+    url = source.site.url("/list")
     workspace.configure(f'[[source]]\nname = "my-acts"\nadapter = "acts"\noptions.url = "{url}"')
-    register.lists("1")
-    assert register.fetch()["1"].outcome == "new"
+    source.serve_listing("1")
+    assert source.fetch()["1"].outcome == "new"

@@ -43,7 +43,7 @@ def test_a_page_that_nothing_links_to_any_more_is_delisted(workspace, site, manu
     assert found == {"a": ("changed", 2), "b": ("unchanged", 1), "c": ("gone", 1)}
 
 
-def test_an_interrupted_walk_takes_links_from_the_pages_that_it_stored(workspace, site, manual):
+def test_an_interrupted_crawl_takes_links_from_the_pages_that_it_stored(workspace, site, manual):
     with lifecycle.start_run(workspace.project, Plan("follow")):
         pass  # It never finishes.
     workspace.fetch("follow")

@@ -20,8 +20,8 @@ def _one_page_is_large(workspace, site):
 
 
 def has_head_start(workspace):
-    with head_start(workspace.project, PLANS, "a-run") as ahead:
-        return ahead.run is not None
+    with head_start(workspace.project, PLANS, "a-run") as started:
+        return started.run is not None
 
 
 def test_requests_go_out_early_in_a_new_project_and_after_a_good_run(workspace, site):

@@ -18,7 +18,7 @@ def test_read_prints_a_page_and_stores_nothing(workspace, site):
     assert not workspace.data.exists()
 
 
-def test_read_passes_the_same_door_even_outside_a_project(workspace, site, tmp_path):
+def test_read_obeys_robots_and_the_address_guard_even_outside_a_project(workspace, site, tmp_path):
     site.serve("/robots.txt", "User-agent: *\nDisallow: /")
     url = site.serve("/a", article("aardvark"))
     assert "refused (robots)" in workspace.run("read", url, status=1).stderr
@@ -27,14 +27,14 @@ def test_read_passes_the_same_door_even_outside_a_project(workspace, site, tmp_p
     assert site.paths == ["/robots.txt"]
 
 
-def test_a_saved_page_has_a_history_and_is_not_asked_for_unbidden(workspace, site):
+def test_a_saved_page_has_a_history_and_a_plain_fetch_skips_it(workspace, site):
     for word, outcome in (("aardvark", "new"), ("buffalo", "changed")):
         url = site.serve("/a", article(f"<em>{word}</em>"))
         page = workspace.json("read", url, "--selector", "em", "--save")
         assert (page["outcome"], page["text"].strip("*\n")) == (outcome, word)
-    asked = len(site.requests)
+    request_count = len(site.requests)
     workspace.run("fetch")
-    assert len(site.requests) == asked
+    assert len(site.requests) == request_count
     assert workspace.project.search("buffalo")[0].key == page["key"]
     assert workspace.project.text(page["key"], 1).strip("*\n") == "aardvark"
 
@@ -77,7 +77,7 @@ def test_the_job_reads_a_public_page_without_configured_headers_and_purge_erases
     async def resolver(*_):
         return ["93.184.215.14"]
 
-    async def dialler(_, port):  # Whatever was asked for, only the test's own server is dialled.
+    async def dialler(_, port):  # Always connects to the test's own server.
         return await system_dialler(site.address, site.port)
 
     monkeypatch.setattr(

@@ -11,18 +11,22 @@ def targets(*urls):
     return [Target(f"web:{number:03}", url) for number, url in enumerate(urls, 1)]
 
 
-def holders(target, count):
-    return [number for number in range(1, count + 1) if Shard(number, count).holds(target)]
+def shards_containing(target, count):
+    return [number for number in range(1, count + 1) if Shard(number, count).contains(target)]
 
 
 @given(st.text(max_size=30), st.integers(1, 20))
 def test_any_target_is_in_exactly_one_shard(address, count):
-    assert len(holders(Target("web:001", f"https://{address}"), count)) == 1
+    assert len(shards_containing(Target("web:001", f"https://{address}"), count)) == 1
 
 
 def test_a_host_stays_in_one_shard_however_it_is_written():
-    alike = ("https://bücher.example/a", "http://BÜCHER.example.:81/", "//xn--bcher-kva.example")
-    assert len({holders(it, 97)[0] for it in targets(*alike)}) == 1
+    spellings = (
+        "https://bücher.example/a",
+        "http://BÜCHER.example.:81/",
+        "//xn--bcher-kva.example",
+    )
+    assert len({shards_containing(it, 97)[0] for it in targets(*spellings)}) == 1
 
 
 @pytest.mark.parametrize(
@@ -35,6 +39,6 @@ def test_there_are_no_more_shards_than_the_size_needs_or_the_hosts_allow(pages, 
 
 
 @pytest.mark.parametrize("text", ["0/4", "5/4", "2", "two/four", "1/0", ""])
-def test_a_shard_that_cannot_be_is_refused_with_an_example(text):
+def test_an_invalid_shard_is_refused_with_an_example(text):
     with pytest.raises(UsageError, match="2/4"):
         Shard.parse(text)

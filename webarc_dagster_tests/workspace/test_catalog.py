@@ -25,7 +25,7 @@ from webarc_dagster_tests.support.project import article
         ("example.org", "https://www.example.org/a", False),
     ],
 )
-def test_ignore_and_delay_go_together(workspace, key, url, applies):
+def test_ignore_and_delay_apply_to_the_same_urls(workspace, key, url, applies):
     workspace.configure(f'[hosts."{key}"]\nignore = ".ad"\ndelay = 7')
     workspace.map(url)
     project = workspace.project
