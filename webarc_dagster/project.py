@@ -32,9 +32,9 @@ if TYPE_CHECKING:
     from webarc_dagster.citations.check_sources import CitationAudit
     from webarc_dagster.citations.reviews import Review
     from webarc_dagster.export import Exported
-    from webarc_dagster.recovery.import_copy import Import
+    from webarc_dagster.recovery.import_copy import ImportResult
     from webarc_dagster.recovery.purge import Purge
-    from webarc_dagster.recovery.recover import Action
+    from webarc_dagster.recovery.recover import RecoveryAction
     from webarc_dagster.recovery.verify import Verification
 
 
@@ -62,7 +62,9 @@ class Project(Workspace):
             for source, keys in self.catalog.select(names).items()
         ]
         with self.archive.as_one_run():
-            return {it.source: lifecycle.execute(self, it) for it in plans_with_work(self, plans)}
+            return {
+                plan.source: lifecycle.execute(self, plan) for plan in plans_with_work(self, plans)
+            }
 
     def read(
         self, url: str, *, selector: str | None = None, save: bool = False, trusted: bool = True
@@ -76,7 +78,7 @@ class Project(Workspace):
             return preview_page(lifecycle.config_for(self, target.source), texts.pool, target)
 
     def preview_listing(self, source: str) -> Listing:
-        """What a fetch of the source would ask for, with nothing stored."""
+        """What a fetch of the source would request, with nothing stored."""
         if source not in self.catalog.discovered:
             return self.catalog.listing(source)
         from webarc_dagster.runs.discovery import preview
@@ -85,7 +87,7 @@ class Project(Workspace):
         return Listing(tuple(targets), listing_problems(source, problems))
 
     def status(self, *names: str, retired: bool = False) -> list[Status]:
-        """Of keys or sources, all by default. With `retired`, also of targets no longer listed."""
+        """For keys or sources, all by default. `retired` adds targets that are no longer listed."""
         return [
             status_of(self.archive, target, retired=is_retired)
             for target, is_retired in self.catalog.resolve(names, retired=retired)
@@ -101,7 +103,7 @@ class Project(Workspace):
 
     def text(self, key: str, which: int | str | None = None) -> str:
         version = self.version(key, which)
-        self.archive.body(version)  # Its text may be intact, but damage must not go unsaid.
+        self.archive.body(version)  # Raises on a damaged body, even if its text is intact.
         with self.texts() as texts:
             return texts.text(version, self.catalog.rules(version.key))
 
@@ -132,17 +134,19 @@ class Project(Workspace):
         """Changes and dead sources, newest first, each with the lines that cite it."""
         start = parse_moment(since) if since else ""
         with self.texts() as texts:
-            found = [
+            changes = [
                 change
-                for it, _ in self.catalog.resolve(names)
-                for change in changes_of(self.archive, texts, it.key, it.rules, start, minor=minor)
+                for target, _ in self.catalog.resolve(names)
+                for change in changes_of(
+                    self.archive, texts, target.key, target.rules, start, minor=minor
+                )
             ]
         citation_index = CitationIndex(
-            find_citations(self.root, self.config.mapping) if found else ()
+            find_citations(self.root, self.config.mapping) if changes else ()
         )
         return [
             replace(change, cited_by=citation_index.of(change.key))
-            for change in sorted(found, key=lambda change: change.at, reverse=True)
+            for change in sorted(changes, key=lambda change: change.at, reverse=True)
         ]
 
     def accept(self, key: str) -> Version:
@@ -174,7 +178,7 @@ class Project(Workspace):
         return adopt.adopt(self, paths, apply=apply)
 
     def check_sources(self) -> "CitationAudit":
-        """The citations that their sources no longer bear out."""
+        """The citations that their sources no longer support."""
         from webarc_dagster.citations import check_sources
 
         return check_sources.check_sources(self)
@@ -196,8 +200,8 @@ class Project(Workspace):
         offline: bool = False,
         timemaps: str | None = None,
         write_off: bool = False,
-    ) -> "list[Action]":
-        """What is to be mended, or with `apply` was. `timemaps` is a Memento endpoint."""
+    ) -> "list[RecoveryAction]":
+        """Lists the repairs, and with `apply` makes them. `timemaps` is a Memento endpoint."""
         from webarc_dagster.recovery import recover
 
         return recover.recover(
@@ -206,7 +210,7 @@ class Project(Workspace):
 
     def import_copy(
         self, key: str, file: str | Path, *, at: str | None = None, force: bool = False
-    ) -> "Import":
+    ) -> "ImportResult":
         from webarc_dagster.recovery import import_copy
 
         return import_copy.import_copy(self, key, file, at=at, force=force)
@@ -218,7 +222,7 @@ class Project(Workspace):
         return purge.purge(self, key, reason=reason)
 
     def rows(self, table: str, *names: str) -> Iterator[Json]:
-        """A table's rows, for keys or sources, read as they are asked for."""
+        """A table's rows, for keys or sources, read lazily."""
         from webarc_dagster import export
 
         return export.rows(self, table, *names)
@@ -250,8 +254,10 @@ class Project(Workspace):
         visit = self.archive.visit(key)
         if purge := self.archive.memo(PURGE, key):
             raise NotArchivedError(f"{key} was purged on {short_time(purge.at)} UTC")
-        why = f"{visit.outcome} ({visit.reason}): {visit.detail}" if visit else "run `webarc fetch`"
-        raise NotArchivedError(f"{key} has no stored copy; {why}")
+        cause = (
+            f"{visit.outcome} ({visit.reason}): {visit.detail}" if visit else "run `webarc fetch`"
+        )
+        raise NotArchivedError(f"{key} has no stored copy; {cause}")
 
     def _latest_change(self, key: str) -> tuple[Version, Version]:
         latest = None

@@ -1,1 +1,1 @@
-"""Assets, checks, jobs and the IO manager: all that knows Dagster."""
+"""Assets, checks, jobs and the IO manager: all the code that uses Dagster."""

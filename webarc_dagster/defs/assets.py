@@ -1,4 +1,4 @@
-"""The factory: any source's listing asset, and a partitioned asset for each stage."""
+"""Builds a source's assets: one for its listing, and a partitioned one for each stage."""
 
 import warnings
 
@@ -35,7 +35,7 @@ def source_assets(source: str, graph: GraphDefinition) -> list[AssetsDefinition]
         can_subset=True,
         group_name=identifier(source),
     )
-    with warnings.catch_warnings(action="ignore", category=BetaWarning):  # Of `backfill_policy`.
+    with warnings.catch_warnings(action="ignore", category=BetaWarning):  # For `backfill_policy`.
         return [_targets_asset(source), stages]
 
 
@@ -44,10 +44,10 @@ def _targets_asset(source: str) -> AssetsDefinition:
         key=asset_key(source, TARGETS),
         group_name=identifier(source),
         check_specs=[listing_check_spec(source)],
-        # Else Dagster's command refuses a range of partitions for a selection that includes it.
+        # Without it, Dagster's CLI rejects a partition range for a selection with this asset.
         backfill_policy=BackfillPolicy.single_run(),
     )
-    # Dagster does not know a subscripted MaterializeResult for what it is.
+    # Dagster does not recognise a subscripted MaterializeResult.
     def targets(context: AssetExecutionContext, webarc: ProjectResource) -> MaterializeResult:  # type: ignore[type-arg]
         """What the source lists: one partition for each target."""
         project = webarc.project
@@ -56,8 +56,8 @@ def _targets_asset(source: str) -> AssetsDefinition:
         listing = project.catalog.listing(source)
         counts = sync_partitions(context.instance, source, listing)
         # A failure here would hold back the good targets too; the check fails instead.
-        found = listing_evaluation(source, listing)
-        check = AssetCheckResult(passed=found.passed, metadata=found.metadata)
+        evaluation = listing_evaluation(source, listing)
+        check = AssetCheckResult(passed=evaluation.passed, metadata=evaluation.metadata)
         return MaterializeResult(metadata=counts, check_results=[check])
 
     return targets

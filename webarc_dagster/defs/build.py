@@ -29,34 +29,34 @@ def build_definitions(
 ) -> Definitions:
     """Reads only `webarc.toml`: no network, no secrets, no archive.
 
-    When `embedded`, the choice of executor is left to the project that takes them in.
+    When `embedded`, the choice of executor is left to the Dagster project that merges them.
     """
     project = Project(root)
     # Each run reads the project afresh, so an edit needs no reload.
     open_project = partial(Project, project.root, tuning=tuning)
-    shared = {
+    resources = {
         PROJECT: ProjectResource(setup=RunSetup(open_project, owns_process=not embedded)),
         IO_MANAGER: table_io_manager(project.root) if embedded else archive_io_manager(),
     }
     graphs = {source: source_graph(source) for source in project.catalog.sources}
-    jobs = {source: fetch_job(source, graph, shared) for source, graph in graphs.items()}
-    loaded = {source: project.catalog.schedules(source) for source in jobs}
+    jobs = {source: fetch_job(source, graph, resources) for source, graph in graphs.items()}
+    loaded_schedules = {source: project.catalog.schedules(source) for source in jobs}
     if embedded:
         graphs = {source: embedded_graph(source) for source in graphs}
     assets = [it for source, graph in graphs.items() for it in source_assets(source, graph)]
     return Definitions(
         assets=[*assets, *fact_assets(project)],
-        jobs=[*jobs.values(), read_url_job(shared)],
+        jobs=[*jobs.values(), read_url_job(resources)],
         schedules=[
             fetch_schedule(open_project, source, jobs[source], schedule)
-            for source, schedules in loaded.items()
+            for source, schedules in loaded_schedules.items()
             for schedule in schedules
         ],
         sensors=[
-            targets_sensor(open_project, jobs, loaded),
+            targets_sensor(open_project, jobs, loaded_schedules),
             record_sensor(open_project, jobs),
             *([shard_sensor(jobs)] if is_cluster() else []),
         ],
-        resources=shared,
+        resources=resources,
         executor=None if embedded else in_process_executor,
     )

@@ -1,4 +1,4 @@
-"""Asset checks. Each judges the whole source, so a clean run of one key clears no other's fault."""
+"""Asset checks. Each covers the whole source, so a clean run of one key hides no other failure."""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
@@ -19,14 +19,14 @@ from webarc_dagster.urls import redact
 
 _LISTING = "listing"
 _INTEGRITY = "integrity"
-_MOST_NAMED = 200
+_MAX_LISTED = 200
 
 
 @dataclass(frozen=True, slots=True)
-class Check:
+class TargetCheck:
     name: str
-    promise: str
-    is_broken_by: Callable[[Target, Visit], bool]
+    description: str
+    fails_for: Callable[[Target, Visit], bool]
 
 
 def _reason_is(*reasons: str) -> Callable[[Target, Visit], bool]:
@@ -34,32 +34,40 @@ def _reason_is(*reasons: str) -> Callable[[Target, Visit], bool]:
 
 
 CHECKS = (
-    Check("robots", "robots.txt allows every target.", _reason_is("robots", "robots_unreachable")),
-    Check("size", "Every target is within max_size.", _reason_is("too_large")),
-    Check("redirects", "Every target is within max_redirects.", _reason_is("too_many_redirects")),
-    Check(
-        "health", "No target is refused, failed, gone or blocked.", lambda _, it: bool(it.reason)
+    TargetCheck(
+        "robots", "robots.txt allows every target.", _reason_is("robots", "robots_unreachable")
     ),
-    Check("on_schedule", "No scheduled target is overdue.", is_overdue),
+    TargetCheck("size", "Every target is within max_size.", _reason_is("too_large")),
+    TargetCheck(
+        "redirects", "Every target is within max_redirects.", _reason_is("too_many_redirects")
+    ),
+    TargetCheck(
+        "health",
+        "No target is refused, failed, gone or blocked.",
+        lambda _, visit: bool(visit.reason),
+    ),
+    TargetCheck("on_schedule", "No scheduled target is overdue.", is_overdue),
 )
 
 
 def check_specs(source: str) -> list[AssetCheckSpec]:
     raw = asset_key(source, RAW)
-    promises = {check.name: check.promise for check in CHECKS}
-    promises[_INTEGRITY] = "The versions that the run stored read back with their hashes."
-    return [AssetCheckSpec(name, asset=raw, description=it) for name, it in promises.items()]
+    descriptions = {check.name: check.description for check in CHECKS}
+    descriptions[_INTEGRITY] = "The versions that the run stored read back with their hashes."
+    return [
+        AssetCheckSpec(name, asset=raw, description=text) for name, text in descriptions.items()
+    ]
 
 
 def listing_check_spec(source: str) -> AssetCheckSpec:
-    promise = "The listing could be read whole, and has not shrunk implausibly."
-    return AssetCheckSpec(_LISTING, asset=asset_key(source, TARGETS), description=promise)
+    description = "The listing could be read whole, and has not shrunk implausibly."
+    return AssetCheckSpec(_LISTING, asset=asset_key(source, TARGETS), description=description)
 
 
 def listing_evaluation(source: str, listing: Listing) -> AssetCheckEvaluation:
     metadata: Metadata = {"problems": MetadataValue.int(len(listing.problems))}
     if listing.problems:
-        lines = map(str, listing.problems[:_MOST_NAMED])
+        lines = map(str, listing.problems[:_MAX_LISTED])
         metadata["causes"] = MetadataValue.md(fenced("\n".join(lines)))
     return AssetCheckEvaluation(
         asset_key=asset_key(source, TARGETS),
@@ -70,24 +78,26 @@ def listing_evaluation(source: str, listing: Listing) -> AssetCheckEvaluation:
     )
 
 
-def evaluations(archive: Archive, source: str, listing: Listing) -> Iterator[AssetCheckEvaluation]:
-    troubled = set(archive.state.visits.keys(f"{source}:", having="reason"))
-    suspects = [
+def check_evaluations(
+    archive: Archive, source: str, listing: Listing
+) -> Iterator[AssetCheckEvaluation]:
+    unhealthy = set(archive.state.visits.keys(f"{source}:", having="reason"))
+    candidates = [
         (target, visit)
         for target in listing.targets
         if not target.delisted
-        and (target.key in troubled or target.schedule)
+        and (target.key in unhealthy or target.schedule)
         and (visit := archive.visit(target.key))
         and visit.url == redact(target.url)
     ]
     for check in CHECKS:
-        offenders = [visit for target, visit in suspects if check.is_broken_by(target, visit)]
+        offenders = [visit for target, visit in candidates if check.fails_for(target, visit)]
         yield AssetCheckEvaluation(
             asset_key=asset_key(source, RAW),
             check_name=check.name,
             passed=not offenders,
             severity=AssetCheckSeverity.ERROR,
-            metadata=_naming(offenders),
+            metadata=_failure_metadata(offenders),
         )
     yield listing_evaluation(source, listing)
 
@@ -96,7 +106,7 @@ def integrity_evaluation(run: Run) -> AssetCheckEvaluation:
     count, faults = check_run(run)
     metadata: Metadata = {"versions": MetadataValue.int(count)}
     if faults:
-        metadata["causes"] = MetadataValue.md(fenced("\n".join(map(str, faults[:_MOST_NAMED]))))
+        metadata["causes"] = MetadataValue.md(fenced("\n".join(map(str, faults[:_MAX_LISTED]))))
     return AssetCheckEvaluation(
         asset_key=asset_key(run.source, RAW),
         check_name=_INTEGRITY,
@@ -106,13 +116,13 @@ def integrity_evaluation(run: Run) -> AssetCheckEvaluation:
     )
 
 
-def _naming(offenders: Sequence[Visit]) -> Metadata:
+def _failure_metadata(offenders: Sequence[Visit]) -> Metadata:
     metadata: Metadata = {"offenders": MetadataValue.int(len(offenders))}
-    named = offenders[:_MOST_NAMED]
-    if named:
-        more = ", … (`webarc status` lists all)" if len(offenders) > len(named) else ""
-        metadata["targets"] = MetadataValue.text(", ".join(visit.key for visit in named) + more)
-    lines = [f"{it.key} {it.url}\n  {_cause(it)}" for it in named]
+    listed = offenders[:_MAX_LISTED]
+    if listed:
+        more = ", … (`webarc status` lists all)" if len(offenders) > len(listed) else ""
+        metadata["targets"] = MetadataValue.text(", ".join(visit.key for visit in listed) + more)
+    lines = [f"{it.key} {it.url}\n  {_cause(it)}" for it in listed]
     if lines:
         metadata["causes"] = MetadataValue.md(fenced("\n".join(lines)))
     return metadata

@@ -54,7 +54,7 @@ def _run_op(source: str) -> OpDefinition:
         batch = select(context, webarc, source, config)
         for stage in STAGES:
             if (output := run_stage(batch, stage)).artifacts:
-                # A downstream asset is skipped unless our output is yielded, yet a plain one would
+                # A downstream asset is skipped unless our output is yielded, but a plain one would
                 # mark the whole range done under one version.
                 yield Output(output, stage.name, metadata=UNRECORDED_OUTPUT)
         yield from report(context, webarc.project, batch)

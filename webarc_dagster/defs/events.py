@@ -1,4 +1,4 @@
-"""What Dagster is told of each target. Fetched text goes only where it is shown as text."""
+"""Dagster's events for each target. Fetched text goes only where it is shown as plain text."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -26,8 +26,8 @@ from webarc_dagster.stages import RAW, TEXT
 
 DATA_VERSION = "dagster/data_version"
 
-_DIFF_LINES = 80
-_LARGEST_DIFFED = 10_000_000
+_MAX_DIFF_LINES = 80
+_MAX_DIFF_BYTES = 10_000_000
 
 Metadata = dict[str, MetadataValue[Any]]
 
@@ -35,7 +35,7 @@ Metadata = dict[str, MetadataValue[Any]]
 def events_for(
     instance: DagsterInstance, run: Run, stage: str, results: Sequence[Result], *, awaited: bool
 ) -> Iterator[AssetMaterialization | AssetObservation]:
-    """A run that Dagster awaits reports every partition; any other only what Dagster lacks."""
+    """An asset run reports every partition; a fetch job reports only what Dagster lacks."""
     if not results:
         return
     key = asset_key(run.source, stage)
@@ -46,25 +46,29 @@ def events_for(
         if view and (
             (is_new := recorded.get(partition) != view.sha256) or result.is_changed or report_all
         ):
-            metadata = _artifact(run, stage, result, view, with_diff=is_new)
+            metadata = _artifact_metadata(run, stage, result, view, with_diff=is_new)
             yield AssetMaterialization(
                 key, partition=partition, metadata=metadata, tags={DATA_VERSION: view.sha256}
             )
         elif not view and result.visit and (result.is_changed or awaited):
-            yield AssetObservation(key, partition=partition, metadata=_trouble(result.visit))
+            yield AssetObservation(
+                key, partition=partition, metadata=_failure_metadata(result.visit)
+            )
 
 
 def recorded_versions(
     instance: DagsterInstance, source: str, stage: str, keys: Sequence[str] | None = None
 ) -> dict[str, str | None]:
-    """The data version that Dagster last heard of, for these partitions or all."""
+    """The data version that Dagster last recorded, for these partitions or for all."""
     tags = instance.event_log_storage.get_latest_tags_by_partition(
         asset_key(source, stage), DagsterEventType.ASSET_MATERIALIZATION, [DATA_VERSION], keys
     )
-    return {key: found.get(DATA_VERSION) for key, found in tags.items()}
+    return {key: values.get(DATA_VERSION) for key, values in tags.items()}
 
 
-def _artifact(run: Run, stage: str, result: Result, view: View, *, with_diff: bool) -> Metadata:
+def _artifact_metadata(
+    run: Run, stage: str, result: Result, view: View, *, with_diff: bool
+) -> Metadata:
     version = run.archive.current(result.target.key)
     assert version
     visit = result.visit
@@ -91,9 +95,9 @@ def _artifact(run: Run, stage: str, result: Result, view: View, *, with_diff: bo
             metadata[f"{result.target.title}: {name}"] = MetadataValue.float(number)
     if "chunks" in view.facts:
         metadata["chunks"] = MetadataValue.int(view.facts["chunks"])
-    with suppress(WebarcError):  # The text stage reports a text that cannot be had.
-        opening = run.texts.opening(version, result.target.rules)
-        metadata["preview"] = MetadataValue.text(printable(opening))
+    with suppress(WebarcError):  # The text stage reports a failed extraction.
+        preview = run.texts.opening(version, result.target.rules)
+        metadata["preview"] = MetadataValue.text(printable(preview))
         if with_diff and stage in (RAW, TEXT) and (diff := _diff(run, result, version)):
             metadata["diff"] = MetadataValue.md(fenced(diff, "diff"))
     return metadata
@@ -103,15 +107,19 @@ def _diff(run: Run, result: Result, version: Version) -> str:
     if version.outcome is Outcome.NEW:
         return ""
     for _, old, new in run.archive.version_pairs(version.key):
-        if max(old.size, new.size) > _LARGEST_DIFFED:
+        if max(old.size, new.size) > _MAX_DIFF_BYTES:
             return f"It is large; `webarc diff {version.key}` shows the change."
         lines = excerpt(compare(run.texts, old, new, result.target.rules).hunks)
-        shown = "\n".join(islice(lines, _DIFF_LINES))
+        shown = "\n".join(islice(lines, _MAX_DIFF_LINES))
         return f"{shown}\n… `webarc diff {version.key}` shows all" if any(lines) else shown
     return ""
 
 
-def _trouble(visit: Visit) -> Metadata:
-    facts = {"url": visit.url, "outcome": visit.outcome, "reason": visit.reason}
-    facts |= {"detail": visit.detail}
-    return {name: MetadataValue.text(printable(str(fact))) for name, fact in facts.items()}
+def _failure_metadata(visit: Visit) -> Metadata:
+    values = {
+        "url": visit.url,
+        "outcome": visit.outcome,
+        "reason": visit.reason,
+        "detail": visit.detail,
+    }
+    return {name: MetadataValue.text(printable(str(value))) for name, value in values.items()}

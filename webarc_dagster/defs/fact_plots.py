@@ -23,8 +23,8 @@ from webarc_dagster.project import Project
 from webarc_dagster.stages import RAW
 from webarc_dagster.watches.facts import facts_asset_path, read_facts
 
-_MOST_PLOTTED = 100  # Dagster draws no more.
-_AT = "fetched_at"
+_MAX_PLOTTED_POINTS = 100  # Dagster draws no more.
+_FETCHED_AT = "fetched_at"
 
 
 def facts_key(name: str) -> AssetKey:
@@ -39,37 +39,39 @@ def fact_assets(project: Project) -> list[AssetSpec]:
             group_name=WATCH,
             description=f"The fields of {WATCH}:{name}. **Plots**, under Metadata, draws them.",
         )
-        for name in _keeping_facts(project)
+        for name in _watches_with_facts(project)
     ]
 
 
 def record_facts(instance: DagsterInstance, project: Project) -> None:
     """Adds the facts that the instance lacks, each at the time of its capture."""
-    for name in _keeping_facts(project):
+    for name in _watches_with_facts(project):
         key = facts_key(name)
         since, fields = _last_recorded(instance, key)
-        for fact in read_facts(project.archive, f"{WATCH}:{name}", _MOST_PLOTTED):
+        for fact in read_facts(project.archive, f"{WATCH}:{name}", _MAX_PLOTTED_POINTS):
             # A model's late answer, or a new rule, changes a fact that is already recorded.
             if fact["at"] > since or (fact["at"] == since and fact["fields"] != fields):
                 instance.store_event(_event(key, fact))
 
 
-def _keeping_facts(project: Project) -> list[str]:
+def _watches_with_facts(project: Project) -> list[str]:
     return [watch.name for watch in project.config.watch if "fact" in watch.store_as]
 
 
 def _last_recorded(instance: DagsterInstance, key: AssetKey) -> tuple[str, object]:
     last = instance.get_latest_materialization_event(key)
     metadata = last.asset_materialization.metadata if last and last.asset_materialization else {}
-    return (str(metadata[_AT].value), metadata["fields"].value) if _AT in metadata else ("", None)
+    if _FETCHED_AT not in metadata:
+        return "", None
+    return str(metadata[_FETCHED_AT].value), metadata["fields"].value
 
 
 def _event(key: AssetKey, fact: Json) -> EventLogEntry:
     metadata = {
         **{name: MetadataValue.float(number) for name, number in fact["numbers"].items()},
         "fields": MetadataValue.json(fact["fields"]),
-        _AT: MetadataValue.text(fact["at"]),
+        _FETCHED_AT: MetadataValue.text(fact["at"]),
     }
-    # Built by hand, because `report_runless_asset_event` takes no time but the present.
-    taken = datetime.fromisoformat(fact["at"]).timestamp()
-    return log_entry(AssetMaterialization(key, metadata=metadata), INFO, taken)
+    # Built by hand, because `report_runless_asset_event` always uses the current time.
+    captured_at = datetime.fromisoformat(fact["at"]).timestamp()
+    return log_entry(AssetMaterialization(key, metadata=metadata), INFO, captured_at)

@@ -1,7 +1,7 @@
 """One graph for each source: `select`, a step for each stage, then `report`.
 
-Every step works on the whole batch. The graph has two entries: the partitioned assets, for a range
-of partitions, and the fetch job, for any set of keys.
+Every step works on the whole batch. The graph is used in two ways: by the partitioned assets, for a
+range of partitions, and by the fetch job, for any set of keys.
 """
 
 from collections.abc import Iterator

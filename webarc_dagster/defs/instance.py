@@ -18,19 +18,21 @@ PROJECT_VARIABLE = "WEBARC_PROJECT"
 def open_instance(project: Project) -> DagsterInstance:
     os.environ["DAGSTER_DISABLE_TELEMETRY"] = "1"
     home = dagster_home(project)
-    is_ours = home == own_home(project)
+    is_own_home = home == own_home(project)
     # Two first runs at once would both create the tables.
     with FileLock(project.state_dir / "dagster.lock"):
         try:
             home.mkdir(parents=True, exist_ok=True)
-            if is_ours:
+            if is_own_home:
                 _write_if_different(home / "dagster.yaml", instance_settings(home))
             instance = DagsterInstance.from_config(str(home))
             instance.get_runs(limit=1)
             instance.get_dynamic_partitions("")
-        except Exception as error:  # YAML, Dagster and each database driver have their own.
+        except Exception as error:  # YAML, Dagster and each database driver raise their own.
             cause = str(error).strip().partition("\n")[0]
-            advice = "delete it to start afresh" if is_ours else "correct it, or unset DAGSTER_HOME"
+            advice = (
+                "delete it to start afresh" if is_own_home else "correct it, or unset DAGSTER_HOME"
+            )
             raise ConfigError(
                 f"cannot open Dagster's instance {home}: {cause}; {advice}"
             ) from error

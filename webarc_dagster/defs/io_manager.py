@@ -19,7 +19,7 @@ from webarc_dagster.defs.events import events_for
 from webarc_dagster.pipeline.run import Run
 from webarc_dagster.runs.stage_runner import Artifacts
 
-Progress = Callable[[Run, str, int], None]
+StageProgress = Callable[[Run, str, int], None]
 
 _SECONDS_BETWEEN_LOGS = 5
 
@@ -29,7 +29,7 @@ class Batch:
     """What passes between steps: the run's targets, whose artifacts are in the archive."""
 
     run: Run
-    partitions: tuple[str, ...] | None  # Those that Dagster awaits; None in a fetch job.
+    partitions: tuple[str, ...] | None  # Those selected in an asset run; None in a fetch job.
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,7 +39,7 @@ class StageOutput:
 
 
 class ArchiveIOManager(IOManager):
-    def __init__(self, progress: Progress | None) -> None:
+    def __init__(self, progress: StageProgress | None) -> None:
         self._progress = progress
         self._batches: dict[str, Batch] = {}
 
@@ -62,22 +62,22 @@ class ArchiveIOManager(IOManager):
         run, stage = batch.run, artifacts.stage
         awaited = batch.partitions is not None
         instance = context.step_context.instance
-        done, logged = len(run.carried), time.monotonic()
+        done, logged_at = len(run.carried), time.monotonic()
         if self._progress:
             self._progress(run, stage, done)
         with closing(artifacts.stored()) as stored:
-            for of_stage, results in stored:
-                events = events_for(instance, run, of_stage, results, awaited=awaited)
+            for result_stage, results in stored:
+                events = events_for(instance, run, result_stage, results, awaited=awaited)
                 record_events(context, events, awaited=awaited)
-                done += len(results) if of_stage == stage else 0
+                done += len(results) if result_stage == stage else 0
                 if self._progress:
                     self._progress(run, stage, done)
-                if time.monotonic() - logged > _SECONDS_BETWEEN_LOGS:
+                if time.monotonic() - logged_at > _SECONDS_BETWEEN_LOGS:
                     context.log.info(f"{stage}: {done:,} of {len(run.targets):,} targets")
-                    logged = time.monotonic()
+                    logged_at = time.monotonic()
 
 
-def archive_io_manager(progress: Progress | None = None) -> IOManagerDefinition:
+def archive_io_manager(progress: StageProgress | None = None) -> IOManagerDefinition:
     @io_manager(description="Writes each artifact to the archive and records its partition.")
     def archive() -> ArchiveIOManager:
         return ArchiveIOManager(progress)

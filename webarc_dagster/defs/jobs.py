@@ -12,7 +12,7 @@ from dagster import (
 )
 
 from webarc_dagster.defs.graph import source_graph
-from webarc_dagster.defs.io_manager import Progress, archive_io_manager
+from webarc_dagster.defs.io_manager import StageProgress, archive_io_manager
 from webarc_dagster.defs.names import IO_MANAGER, PROJECT, job_name
 from webarc_dagster.defs.resources import ProjectResource, RunSetup
 from webarc_dagster.project import Project
@@ -20,11 +20,13 @@ from webarc_dagster.runs.head_start import HeadStart
 from webarc_dagster.runs.plan import Plan
 
 
-def fetch_job(source: str, graph: GraphDefinition, shared: Mapping[str, object]) -> JobDefinition:
+def fetch_job(
+    source: str, graph: GraphDefinition, resources: Mapping[str, object]
+) -> JobDefinition:
     return graph.to_job(
         name=job_name(source),
         description=f"Fetch some or all targets of {source}. Records only what has changed.",
-        resource_defs=shared,
+        resource_defs=resources,
         executor_def=in_process_executor,
     )
 
@@ -46,7 +48,7 @@ def execute(
     instance: DagsterInstance,
     plan: Plan,
     run_id: str,
-    progress: Progress,
+    progress: StageProgress,
     head_start: HeadStart,
 ) -> None:
     """Run the job in this process, as a run of the instance."""

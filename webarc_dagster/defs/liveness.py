@@ -1,4 +1,4 @@
-"""Runs whose process is gone. Nothing else ends them, and they would hold up their schedule."""
+"""Finds runs whose process is gone. Nothing else ends them, and they would block a schedule."""
 
 import time
 from collections.abc import Iterable
@@ -17,7 +17,7 @@ from webarc_dagster.stages import STAGE_NAMES
 _STARTED = [DagsterRunStatus.STARTING, DagsterRunStatus.STARTED, DagsterRunStatus.CANCELING]
 
 
-def launches_here(instance: DagsterInstance) -> bool:
+def launches_locally(instance: DagsterInstance) -> bool:
     return isinstance(instance.run_launcher, DefaultRunLauncher | SyncInMemoryRunLauncher)
 
 
@@ -30,30 +30,34 @@ def fail_runs(instance: DagsterInstance, run_ids: Iterable[str]) -> None:
 
 
 def live_runs(instance: DagsterInstance, project: Project, job: str) -> list[DagsterRun]:
-    """The job's runs that are yet to end or be split, after failing any that died."""
-    marks = shared_runs.unfinished() if is_cluster() else {}
-    # Celery goes on calling a task started when its whole worker has died.
-    fail_runs(instance, (run_id for run_id, lives in marks.items() if not lives))
-    unended = instance.get_runs(RunsFilter(statuses=[*_STARTED, DagsterRunStatus.QUEUED]))
-    runs = [it for it in unended if it.job_name == job or (is_cluster() and _backfills(it, job))]
-    unmarked = (run for run in runs if run.run_id not in marks)
-    dead = [run.run_id for run in unmarked if _has_died(instance, project, run)]
+    """The job's runs that have not yet ended or been split. Dead ones are first marked failed."""
+    alive_by_id = shared_runs.unfinished() if is_cluster() else {}
+    # Celery still reports a task as started after its whole worker has died.
+    fail_runs(instance, (run_id for run_id, alive in alive_by_id.items() if not alive))
+    unfinished = instance.get_runs(RunsFilter(statuses=[*_STARTED, DagsterRunStatus.QUEUED]))
+    runs = [
+        run
+        for run in unfinished
+        if run.job_name == job or (is_cluster() and _is_backfill_of(run, job))
+    ]
+    unregistered = (run for run in runs if run.run_id not in alive_by_id)
+    dead = [run.run_id for run in unregistered if _has_died(instance, project, run)]
     fail_runs(instance, dead)
     return [run for run in runs if run.run_id not in dead] + waiting_for_shards(instance, job)
 
 
-def _backfills(run: DagsterRun, job: str) -> bool:
-    """Whether it makes assets of the job's source, and nothing else."""
+def _is_backfill_of(run: DagsterRun, job: str) -> bool:
+    """Whether the run materializes assets of the job's source, and nothing else."""
     paths = [key.path for key in run.asset_selection or ()]
     return bool(paths) and all(job_name(it[0]) == job and it[-1] in STAGE_NAMES for it in paths)
 
 
 def _has_died(instance: DagsterInstance, project: Project, run: DagsterRun) -> bool:
-    if launches_here(instance):
-        is_suspect = run.status in _STARTED and not is_alive(project.state_dir, run.run_id)
-    else:  # One that is starting may be waiting for a worker.
-        is_suspect = is_cluster() and run.status is DagsterRunStatus.STARTED
-    if not is_suspect:
+    if launches_locally(instance):
+        may_be_dead = run.status in _STARTED and not is_alive(project.state_dir, run.run_id)
+    else:  # A run that is starting may be waiting for a worker.
+        may_be_dead = is_cluster() and run.status is DagsterRunStatus.STARTED
+    if not may_be_dead:
         return False
     last = instance.get_records_for_run(run.run_id, limit=1, ascending=False).records
     return not last or time.time() - last[0].timestamp > project.tuning.dead_run_silence_seconds

@@ -1,11 +1,11 @@
-"""Keeps a source's dynamic partitions in step with what it lists."""
+"""Keeps a source's dynamic partitions in sync with its listing."""
 
 from dagster import DagsterInstance
 
 from webarc_dagster.defs.names import partitions_name
 from webarc_dagster.model import Listing
 
-_KEYS_IN_A_CALL = 10_000  # SQLite bounds the variables of one statement.
+_MAX_KEYS_PER_CALL = 10_000  # SQLite limits the number of variables in a statement.
 
 
 def sync_partitions(
@@ -15,8 +15,8 @@ def sync_partitions(
     name = partitions_name(source)
     present = set(instance.get_dynamic_partitions(name))
     added = [target.key for target in listing.targets if target.key not in present]
-    for start in range(0, len(added), _KEYS_IN_A_CALL):
-        instance.add_dynamic_partitions(name, added[start : start + _KEYS_IN_A_CALL])
+    for start in range(0, len(added), _MAX_KEYS_PER_CALL):
+        instance.add_dynamic_partitions(name, added[start : start + _MAX_KEYS_PER_CALL])
     retired = (
         set()
         if listing.problems or not retire

@@ -1,7 +1,7 @@
-"""Dagster's Postgres event log, which also takes a backfill's plan in batches.
+"""Dagster's Postgres event log, extended to store a backfill's planned events in batches.
 
 Before a backfill's run is queued, Dagster logs an event for each partition of each asset, and the
-stock class gives each two connections. Batches come only where DAGSTER_EVENT_BATCH_SIZE is set.
+stock class opens two connections for each. Dagster batches only if DAGSTER_EVENT_BATCH_SIZE is set.
 webarc is correct without this class.
 """
 
@@ -23,11 +23,11 @@ class BatchingPostgresEventLogStorage(PostgresEventLogStorage):
         return cls(pg_url_from_config(config_value), creates_tables, inst_data, tokens)
 
     def store_event_batch(self, events: Sequence[EventLogEntry]) -> None:
-        for planned_asset, some in groupby(events, _planned_asset):
+        for planned_asset, group in groupby(events, _planned_asset):
             if planned_asset:
-                self._store_plan(list(some))
+                self._store_plan(list(group))
             else:
-                super().store_event_batch(list(some))
+                super().store_event_batch(list(group))
 
     def _store_plan(self, events: Sequence[EventLogEntry]) -> None:
         insert = self.prepare_insert_event_batch(events).returning(SqlEventLogStorageTable.c.id)

@@ -19,7 +19,7 @@ from webarc_dagster.defs.resources import ProjectResource
 from webarc_dagster.errors import WebarcError
 from webarc_dagster.printable import fenced, printable
 
-_LONGEST_TEXT = 100_000
+_MAX_TEXT_CHARS = 100_000
 
 
 class ReadConfig(Config):
@@ -39,19 +39,19 @@ def _read_page(context: OpExecutionContext, config: ReadConfig, webarc: ProjectR
         raise Failure(printable(str(error))) from None
     if page.reason:
         raise Failure(printable(f"{page.url} {page.outcome} ({page.reason}): {page.detail}"))
-    facts = {"url": page.url, "key": page.key, "title": page.title, "sha256": page.sha256}
+    values = {"url": page.url, "key": page.key, "title": page.title, "sha256": page.sha256}
     context.add_output_metadata(
-        {name: MetadataValue.text(printable(fact)) for name, fact in facts.items() if fact}
-        | {"text": MetadataValue.md(fenced(page.text[:_LONGEST_TEXT]))}
+        {name: MetadataValue.text(printable(value)) for name, value in values.items() if value}
+        | {"text": MetadataValue.md(fenced(page.text[:_MAX_TEXT_CHARS]))}
     )
     return page.text
 
 
-def read_url_job(shared: Mapping[str, object]) -> JobDefinition:
+def read_url_job(shared_resources: Mapping[str, object]) -> JobDefinition:
     @graph
     def read_url() -> None:
         """Read one unlisted URL. Needs [fetch] on_demand = true."""
         _read_page()
 
-    resources = {**shared, "io_manager": mem_io_manager}
+    resources = {**shared_resources, "io_manager": mem_io_manager}
     return read_url.to_job(resource_defs=resources, executor_def=in_process_executor)

@@ -25,7 +25,7 @@ from webarc_dagster.project import Project
 from webarc_dagster.runs.plan import Plan
 from webarc_dagster.stages import CHUNKS, INDEX, RAW
 
-_MOST_KEYS_NAMED = 500
+_MAX_KEYS_IN_RUN_CONFIG = 500
 
 
 def record_sensor(
@@ -51,27 +51,28 @@ def _tick(
     context: SensorEvaluationContext, project: Project, jobs: Mapping[str, JobDefinition]
 ) -> SensorResult | SkipReason:
     revision = project.revision()
-    working = [live_runs(context.instance, project, job_name(source)) for source in jobs]
-    if any(working) or any_alive(project.state_dir):
+    running = [live_runs(context.instance, project, job_name(source)) for source in jobs]
+    if any(running) or any_alive(project.state_dir):
         return SkipReason("A run is at work.")
     if context.cursor == revision:
         return SkipReason("The archive has not changed.")
     record_facts(context.instance, project)
     requests = []
     for source in set(jobs) & set(project.sources()):
-        if keys := _behind(context.instance, project, source):
-            plan = Plan(source, keys if len(keys) <= _MOST_KEYS_NAMED else None, offline=True)
+        if keys := _outdated_keys(context.instance, project, source):
+            selected = keys if len(keys) <= _MAX_KEYS_IN_RUN_CONFIG else None
+            plan = Plan(source, selected, offline=True)
             requests.append(RunRequest(job_name=job_name(source), run_config=run_config(plan)))
     return SensorResult(requests, None if requests else "The record is up to date.", revision)
 
 
-def _behind(instance: DagsterInstance, project: Project, source: str) -> list[str]:
+def _outdated_keys(instance: DagsterInstance, project: Project, source: str) -> list[str]:
     raw, index = (recorded_versions(instance, source, it) for it in (RAW, INDEX))
-    behind = []
+    outdated = []
     for target in project.catalog.listing(source).targets:
         if version := project.archive.current(target.key):
             chunks = project.archive.views.of_version(CHUNKS, version)
             is_indexed = chunks is not None and index.get(target.key) == chunks.sha256
             if raw.get(target.key) != version.sha256 or (version.digests and not is_indexed):
-                behind.append(target.key)
-    return behind
+                outdated.append(target.key)
+    return outdated

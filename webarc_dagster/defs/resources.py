@@ -22,7 +22,7 @@ class RunSetup:
     """These are not config fields, so that no launchpad can point a run at another folder."""
 
     open_project: Callable[[], Project]
-    owns_process: bool = False  # Nobody else's code runs in it.
+    owns_process: bool = False  # No other project's code runs in this process.
     head_start: HeadStart = field(default_factory=HeadStart)
 
 
@@ -46,7 +46,7 @@ class ProjectResource(ConfigurableResource):  # type: ignore[type-arg]
         return self._project
 
     def start_run(self, plan: Plan, run_id: str) -> Run:
-        """It stays open until Dagster's run ends."""
+        """The run stays open until Dagster's run ends."""
         head_start = self.setup.head_start
         if head_start.run:
             return head_start.run

@@ -31,8 +31,8 @@ from webarc_dagster.printable import printable
 from webarc_dagster.project import Project
 from webarc_dagster.runs.plan import Plan, plans_with_work
 
-_TAG = "webarc/schedule"
-_FAILURES_COUNTED = 8
+_SCHEDULE_TAG = "webarc/schedule"
+_MAX_FAILURES_COUNTED = 8
 
 
 def schedule_name(source: str, schedule: Schedule) -> str:
@@ -41,37 +41,38 @@ def schedule_name(source: str, schedule: Schedule) -> str:
 
 
 def fetch_schedule(
-    open_project: Callable[[], Project], source: str, job: JobDefinition, when: Schedule
+    open_project: Callable[[], Project], source: str, job: JobDefinition, schedule: Schedule
 ) -> ScheduleDefinition:
     def tick(context: ScheduleEvaluationContext) -> RunRequest | SkipReason:
         try:
-            return request_due(context.instance, open_project(), source, when)
+            return request_due_run(context.instance, open_project(), source, schedule)
         except WebarcError as error:
             raise Failure(printable(str(error))) from None
 
     return ScheduleDefinition(
-        name=schedule_name(source, when),
-        description=f"Fetches the targets of {source} whose schedule is {when}.",
+        name=schedule_name(source, schedule),
+        description=f"Fetches the targets of {source} whose schedule is {schedule}.",
         job=job,
-        cron_schedule=_dagster_cron(when.cron),
-        execution_timezone=when.zone,
+        cron_schedule=_dagster_cron(schedule.cron),
+        execution_timezone=schedule.zone,
         execution_fn=tick,
         default_status=DefaultScheduleStatus.RUNNING,
     )
 
 
 def _dagster_cron(cron: str) -> str:
-    """Days that Dagster cannot name, such as `5L`, get a daily tick that finds out what is due."""
+    """Days that Dagster cannot express, such as `5L`, get a daily tick that checks what is due."""
     return cron if is_valid_cron_schedule(cron) else f"{cron.rsplit(' ', 3)[0]} * * *"
 
 
-def request_due(
+def request_due_run(
     instance: DagsterInstance, project: Project, source: str, schedule: Schedule
 ) -> RunRequest | SkipReason:
-    """The run names no keys. It works out what is due when it starts, so a double finds nothing."""
-    plan, tags = Plan(source, due=True, schedule=str(schedule)), {_TAG: f"{source} {schedule}"}
-    working = live_runs(instance, project, job_name(source))
-    if any(tags.items() <= run.tags.items() for run in working):
+    """The run works out which keys are due when it starts, so a duplicate has nothing to do."""
+    plan = Plan(source, due=True, schedule=str(schedule))
+    tags = {_SCHEDULE_TAG: f"{source} {schedule}"}
+    running = live_runs(instance, project, job_name(source))
+    if any(tags.items() <= run.tags.items() for run in running):
         return SkipReason("The last run is still at work.")
     if not plans_with_work(project, [plan]):
         return SkipReason("Nothing is due.")
@@ -79,15 +80,15 @@ def request_due(
 
 
 def has_manual_run(instance: DagsterInstance, project: Project, source: str) -> bool:
-    """What such a run has not reached yet looks due, and would be asked for twice."""
-    working = live_runs(instance, project, job_name(source))
-    return any(_TAG not in run.tags for run in working)
+    """Targets that such a run has not reached yet look due, and would be requested twice."""
+    running = live_runs(instance, project, job_name(source))
+    return any(_SCHEDULE_TAG not in run.tags for run in running)
 
 
 def is_backing_off(instance: DagsterInstance, source: str, schedule: Schedule) -> bool:
     """After runs that failed as a whole, say on a full disk, the sensor waits longer each time."""
-    recent = RunsFilter(tags={_TAG: f"{source} {schedule}"})
-    records = instance.get_run_records(recent, limit=_FAILURES_COUNTED)
+    recent = RunsFilter(tags={_SCHEDULE_TAG: f"{source} {schedule}"})
+    records = instance.get_run_records(recent, limit=_MAX_FAILURES_COUNTED)
     failed = list(takewhile(lambda it: it.dagster_run.status != DagsterRunStatus.SUCCESS, records))
     if not failed:
         return False

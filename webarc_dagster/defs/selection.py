@@ -8,7 +8,7 @@ from pydantic import Field
 
 from webarc_dagster.cluster import POSTGRES_VARIABLE, is_cluster, is_worker
 from webarc_dagster.defs.io_manager import Batch
-from webarc_dagster.defs.liveness import fail_runs, launches_here
+from webarc_dagster.defs.liveness import fail_runs, launches_locally
 from webarc_dagster.defs.names import TARGETS, asset_key
 from webarc_dagster.defs.partitions import sync_partitions
 from webarc_dagster.defs.resources import ProjectResource
@@ -20,7 +20,7 @@ from webarc_dagster.runs.plan import Plan
 from webarc_dagster.runs.sharding import Shard, shards_for
 from webarc_dagster.stages import RAW, STAGE_NAMES, select_stages
 
-MOST_NAMED = 20
+MAX_PROBLEMS_SHOWN = 20
 
 
 class Selection(Config):
@@ -44,7 +44,7 @@ def select(
     instance, run_id = context.instance, context.run.run_id
     plan, partitions = _plan(context, webarc.project, source, config)
     is_launched = context.run.remote_job_origin is not None
-    if is_launched and plan.uses_network and not launches_here(instance):
+    if is_launched and plan.uses_network and not launches_locally(instance):
         _require_shared_pacing()
     if is_worker() and not webarc.project.store.is_remote:
         raise ConfigError(
@@ -58,7 +58,7 @@ def select(
     counts = sync_partitions(instance, source, run.listing)
     if partitions is None and (counts["added"] or counts["retired"]):
         context.log_event(AssetMaterialization(asset_key(source, TARGETS), metadata=counts))
-    for problem in run.listing.problems[:MOST_NAMED]:
+    for problem in run.listing.problems[:MAX_PROBLEMS_SHOWN]:
         context.log.error(printable(str(problem)))
     may_split = is_launched and is_cluster() and partitions is None and not plan.shard
     count = shards_for(run.targets, run.config.fetch.shard_size) if may_split else 1
@@ -93,7 +93,7 @@ def _require_shared_pacing() -> None:
 
 
 def _retry_tags(*, is_backfill: bool) -> dict[str, str]:
-    """The steps share a process, so a retry takes all. A dead link is no reason for one."""
+    """The steps share a process, so a retry reruns them all. A dead link causes no retry."""
     return {
         "dagster/retry_strategy": "ALL_STEPS",
         "dagster/retry_on_asset_or_op_failure": str(not is_backfill).lower(),

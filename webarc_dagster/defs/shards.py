@@ -16,24 +16,24 @@ from dagster import (
     sensor,
 )
 
-_STATE, _COUNT, _PARENT = "webarc/split", "webarc/shards", "webarc/shard_of"
-_WAITING = {_STATE: "waiting"}
+_STATE_TAG = "webarc/split"
+_COUNT_TAG = "webarc/shards"
+_PARENT_TAG = "webarc/shard_of"
+_WAITING = {_STATE_TAG: "waiting"}
 
 
 def request_shards(instance: DagsterInstance, run: DagsterRun, count: int) -> None:
-    """For one, ask for none, even if the run has inherited the tags of one that was split."""
+    """A count of 1 requests none, even if the run inherited the tags of a run that was split."""
     if count > 1:
-        instance.add_run_tags(run.run_id, {_COUNT: str(count), **_WAITING})
-    elif _STATE in run.tags:
-        instance.add_run_tags(run.run_id, {_STATE: "no"})
+        instance.add_run_tags(run.run_id, {_COUNT_TAG: str(count), **_WAITING})
+    elif _STATE_TAG in run.tags:
+        instance.add_run_tags(run.run_id, {_STATE_TAG: "no"})
 
 
 def waiting_for_shards(instance: DagsterInstance, job_name: str) -> list[DagsterRun]:
-    """Only runs that ended well: the retry of any other asks again, and would double the shards."""
-    ended_well = [DagsterRunStatus.SUCCESS]
-    return list(
-        instance.get_runs(RunsFilter(job_name=job_name, statuses=ended_well, tags=_WAITING))
-    )
+    """Only successful runs: a failed run's retry requests its shards again, doubling them."""
+    succeeded = [DagsterRunStatus.SUCCESS]
+    return list(instance.get_runs(RunsFilter(job_name=job_name, statuses=succeeded, tags=_WAITING)))
 
 
 def shard_sensor(jobs: Mapping[str, JobDefinition]) -> SensorDefinition:
@@ -53,8 +53,8 @@ def shard_sensor(jobs: Mapping[str, JobDefinition]) -> SensorDefinition:
 
 
 def _missing_shards(instance: DagsterInstance, run: DagsterRun) -> list[RunRequest]:
-    count = int(run.tags[_COUNT])
-    launched = instance.get_runs(RunsFilter(tags={_PARENT: run.run_id}))
+    count = int(run.tags[_COUNT_TAG])
+    launched = instance.get_runs(RunsFilter(tags={_PARENT_TAG: run.run_id}))
     keys = {it.tags.get("dagster/run_key") for it in launched}
     inherited = {name: run.tags[name] for name in ("webarc/schedule",) if name in run.tags}
     missing = [
@@ -62,13 +62,13 @@ def _missing_shards(instance: DagsterInstance, run: DagsterRun) -> list[RunReque
             run_key=key,
             job_name=run.job_name,
             run_config=_with_shard(run.run_config, f"{number}/{count}"),
-            tags={**inherited, _PARENT: run.run_id, "webarc/shard": f"{number} of {count}"},
+            tags={**inherited, _PARENT_TAG: run.run_id, "webarc/shard": f"{number} of {count}"},
         )
         for number in range(1, count + 1)
         if (key := f"{run.run_id} {number}") not in keys
     ]
     if not missing:
-        instance.add_run_tags(run.run_id, {_STATE: "done"})
+        instance.add_run_tags(run.run_id, {_STATE_TAG: "done"})
     return missing
 
 

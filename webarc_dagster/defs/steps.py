@@ -9,10 +9,10 @@ from dagster import (
     OpExecutionContext,
 )
 
-from webarc_dagster.defs.checks import evaluations, integrity_evaluation
+from webarc_dagster.defs.checks import check_evaluations, integrity_evaluation
 from webarc_dagster.defs.io_manager import Batch, StageOutput
 from webarc_dagster.defs.names import asset_key
-from webarc_dagster.defs.selection import MOST_NAMED
+from webarc_dagster.defs.selection import MAX_PROBLEMS_SHOWN
 from webarc_dagster.printable import printable
 from webarc_dagster.project import Project
 from webarc_dagster.runs.lifecycle import finish_run
@@ -29,8 +29,8 @@ def run_stage(batch: Batch, stage: StageSpec) -> StageOutput:
 def report(context: OpExecutionContext, project: Project, batch: Batch) -> Iterator[Any]:
     run, source = batch.run, batch.run.source
     finish_run(project, run)
-    checks = [integrity_evaluation(run), *evaluations(run.archive, source, run.listing)]
-    for key, problem in list(run.report.problems.items())[:MOST_NAMED]:
+    checks = [integrity_evaluation(run), *check_evaluations(run.archive, source, run.listing)]
+    for key, problem in list(run.report.problems.items())[:MAX_PROBLEMS_SHOWN]:
         context.log.warning(printable(f"{key}: {problem}"))
     counts = ", ".join(f"{count:,} {outcome}" for outcome, count in run.report.outcomes.items())
     context.log.info(f"{len(run.targets):,} targets" + (f": {counts}" if counts else ""))
@@ -54,6 +54,6 @@ def _fail_missing_partitions(batch: Batch) -> None:
     missing = {key: "it is no longer listed" for key in batch.partitions or () if key not in listed}
     missing |= batch.run.report.problems
     if missing and batch.run.stages:
-        lines = [f"{key}: {problem}" for key, problem in missing.items()][:MOST_NAMED]
+        lines = [f"{key}: {problem}" for key, problem in missing.items()][:MAX_PROBLEMS_SHOWN]
         heading = f"{len(missing):,} of {len(batch.partitions or ()):,} partitions failed."
         raise Failure(printable("\n".join([heading, *lines])), allow_retries=False)

@@ -21,10 +21,15 @@ from dagster import (
 )
 
 from webarc_dagster.clock import later, now
-from webarc_dagster.defs.checks import evaluations
+from webarc_dagster.defs.checks import check_evaluations
 from webarc_dagster.defs.names import partitions_name
 from webarc_dagster.defs.partitions import sync_partitions
-from webarc_dagster.defs.schedules import has_manual_run, is_backing_off, request_due, schedule_name
+from webarc_dagster.defs.schedules import (
+    has_manual_run,
+    is_backing_off,
+    request_due_run,
+    schedule_name,
+)
 from webarc_dagster.errors import WebarcError
 from webarc_dagster.model import WATCH, Json, Schedule
 from webarc_dagster.pipeline.due import DUE_NOW, due_at, tick_after
@@ -35,11 +40,11 @@ _NEVER = "9999"
 
 
 @dataclass(slots=True)
-class _Findings:
+class _TickResult:
     """What one tick gathers from all the sources."""
 
-    digests: Json  # Of what each check last said.
-    wake: str = _NEVER
+    check_digests: Json  # A hash of each check's last result.
+    wake_at: str = _NEVER
     runs: list[RunRequest] = field(default_factory=list)
     checks: list[AssetCheckEvaluation] = field(default_factory=list)
     problems: list[str] = field(default_factory=list)
@@ -49,7 +54,7 @@ class _Findings:
 def targets_sensor(
     open_project: Callable[[], Project],
     jobs: Mapping[str, JobDefinition],
-    loaded: Mapping[str, Sequence[Schedule]],
+    loaded_schedules: Mapping[str, Sequence[Schedule]],
 ) -> SensorDefinition:
     @sensor(
         name="webarc_targets",
@@ -60,7 +65,7 @@ def targets_sensor(
     def follow_targets(context: SensorEvaluationContext) -> SensorResult | SkipReason:
         """Adds and retires partitions, and fetches scheduled targets that are new or behind."""
         try:
-            return _tick(context, open_project(), loaded)
+            return _tick(context, open_project(), loaded_schedules)
         except WebarcError as error:
             raise Failure(printable(str(error))) from None
 
@@ -68,61 +73,70 @@ def targets_sensor(
 
 
 def _tick(
-    context: SensorEvaluationContext, project: Project, loaded: Mapping[str, Sequence[Schedule]]
+    context: SensorEvaluationContext,
+    project: Project,
+    loaded_schedules: Mapping[str, Sequence[Schedule]],
 ) -> SensorResult | SkipReason:
-    last, revision = json.loads(context.cursor or "{}"), project.revision()
-    if last.get("revision") == revision and now() < last["wake"]:
-        return SkipReason(last["said"])
+    previous, revision = json.loads(context.cursor or "{}"), project.revision()
+    if previous.get("revision") == revision and now() < previous["wake"]:
+        return SkipReason(previous["said"])
     if abs(time.time() - project.edited_at()) < project.tuning.file_settle_seconds:
         return SkipReason("A file has just been saved.")
-    found = _Findings(digests=last.get("checks", {}))
+    result = _TickResult(check_digests=previous.get("checks", {}))
     for source in project.sources():
-        if source not in loaded:
-            found.problems.append(f"Reload the definitions to add the source {source}.")
+        if source not in loaded_schedules:
+            result.problems.append(f"Reload the definitions to add the source {source}.")
             continue
         try:
-            _follow_listing(context.instance, project, source, found)
-            _request_runs(context.instance, project, source, loaded[source], found)
+            _sync_listing(context.instance, project, source, result)
+            _request_runs(context.instance, project, source, loaded_schedules[source], result)
         except WebarcError as error:  # One broken source must not hold up the others.
-            found.errors.append(str(error))
-    said = printable("\n".join([*found.errors, *found.problems[:20]]))
-    has_news = found.runs or found.checks
-    if found.errors and not has_news:
-        raise Failure(said)
-    if said:
-        context.log.error(said)
-    said, wake = said or "Nothing is new or due.", DUE_NOW if found.errors else found.wake
-    cursor = json.dumps({"revision": revision, "wake": wake, "said": said, "checks": found.digests})
-    return SensorResult(found.runs, None if has_news else said, cursor, asset_events=found.checks)
+            result.errors.append(str(error))
+    message = printable("\n".join([*result.errors, *result.problems[:20]]))
+    has_news = result.runs or result.checks
+    if result.errors and not has_news:
+        raise Failure(message)
+    if message:
+        context.log.error(message)
+    message = message or "Nothing is new or due."
+    wake_at = DUE_NOW if result.errors else result.wake_at
+    cursor = json.dumps(
+        {"revision": revision, "wake": wake_at, "said": message, "checks": result.check_digests}
+    )
+    return SensorResult(
+        result.runs, None if has_news else message, cursor, asset_events=result.checks
+    )
 
 
-def _follow_listing(
-    instance: DagsterInstance, project: Project, source: str, found: _Findings
+def _sync_listing(
+    instance: DagsterInstance, project: Project, source: str, result: _TickResult
 ) -> None:
     listing = project.catalog.listing(source)
-    # Settings with no watch are a choice; an empty file may be a save that was cut short.
-    is_whole = bool(listing.targets or (source == WATCH and project.config.model_fields_set))
-    sync_partitions(instance, source, listing, retire=is_whole)
-    found.problems += map(str, listing.problems)
-    if not is_whole and instance.get_dynamic_partitions(partitions_name(source)):
-        found.problems.append(f"{source} lists nothing. Was a save cut short? Nothing is retired.")
+    # A configuration with no watch is deliberate; an empty file may be an interrupted save.
+    is_complete = bool(listing.targets or (source == WATCH and project.config.model_fields_set))
+    sync_partitions(instance, source, listing, retire=is_complete)
+    result.problems += map(str, listing.problems)
+    if not is_complete and instance.get_dynamic_partitions(partitions_name(source)):
+        result.problems.append(f"{source} lists nothing. Was a save cut short? Nothing is retired.")
     if listing.targets or listing.problems:
-        found.checks += _changed(found.digests, list(evaluations(project.archive, source, listing)))
+        checks = list(check_evaluations(project.archive, source, listing))
+        result.checks += _changed_checks(result.check_digests, checks)
 
 
 def _request_runs(
     instance: DagsterInstance,
     project: Project,
     source: str,
-    loaded: Sequence[Schedule],
-    found: _Findings,
+    loaded_schedules: Sequence[Schedule],
+    result: _TickResult,
 ) -> None:
     for schedule, due in _earliest_due(project, source).items():
-        found.wake = min(found.wake, due)
-        is_ours = _is_ours(instance, project, source, schedule, due, schedule in loaded)
-        if is_ours and not has_manual_run(instance, project, source):
-            request = request_due(instance, project, source, schedule)
-            found.runs += [request] if isinstance(request, RunRequest) else []
+        result.wake_at = min(result.wake_at, due)
+        is_loaded = schedule in loaded_schedules
+        should_launch = _should_launch(instance, project, source, schedule, due, is_loaded)
+        if should_launch and not has_manual_run(instance, project, source):
+            request = request_due_run(instance, project, source, schedule)
+            result.runs += [request] if isinstance(request, RunRequest) else []
 
 
 def _earliest_due(project: Project, source: str) -> dict[Schedule, str]:
@@ -134,7 +148,7 @@ def _earliest_due(project: Project, source: str) -> dict[Schedule, str]:
     return earliest
 
 
-def _is_ours(
+def _should_launch(
     instance: DagsterInstance,
     project: Project,
     source: str,
@@ -154,10 +168,12 @@ def _is_ours(
     return all(state.is_running for state in states if state.instigator_name == name)
 
 
-def _changed(digests: Json, found: Sequence[AssetCheckEvaluation]) -> list[AssetCheckEvaluation]:
-    """Those that say something new; `digests` is brought up to date."""
+def _changed_checks(
+    digests: Json, checks: Sequence[AssetCheckEvaluation]
+) -> list[AssetCheckEvaluation]:
+    """The checks whose result has changed. Updates `digests`."""
     changed = []
-    for check in found:
+    for check in checks:
         name = f"{check.asset_key.to_user_string()} {check.check_name}"
         digest = sha256(repr(check.metadata).encode()).hexdigest()[:12]
         if digests.get(name) != digest:

@@ -1,1 +1,1 @@
-"""Checking, mending, copying and purging what is stored."""
+"""Verifying, repairing, copying and purging what is stored."""

@@ -1,4 +1,4 @@
-"""Copies an archive to another store, and proves the copy. It can be stopped and run again."""
+"""Copies an archive to another store, and verifies the copy. It can be stopped and run again."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
@@ -22,9 +22,9 @@ from webarc_dagster.errors import ArchiveError, ConfigError, UsageError
 from webarc_dagster.pipeline.run import in_batches
 from webarc_dagster.recovery.verify import VIEW_TABLES, ArchiveAudit, Fault, checksums
 
-Progress = Callable[[str, int, int], None]
+CopyProgress = Callable[[str, int, int], None]
 
-_ALSO_COPIED = (*VIEW_AREAS, "visits/listings", intents.FOLDER)
+_OTHER_FOLDERS = (*VIEW_AREAS, "visits/listings", intents.FOLDER)
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,42 +34,47 @@ class CopyResult:
     captures: int = 0
     files: int = 0
     written: int = 0  # The rest were there already.
-    source_faults: Sequence[Fault] = ()  # With any, nothing is copied.
+    source_faults: Sequence[Fault] = ()  # If there are any, nothing is copied.
     faults: Sequence[Fault] = ()
 
 
-def copy_archive(source: Store, destination: Store, progress: Progress) -> CopyResult:
-    places = (source.location, destination.location)
-    is_near = not (source.is_remote and destination.is_remote)  # Two servers may share a name.
-    if is_near and any(f"{one}/".startswith(f"{other}/") for one, other in (places, places[::-1])):
-        raise UsageError(f"{places[0]} and {places[1]} overlap; name two separate places")
+def copy_archive(source: Store, destination: Store, progress: CopyProgress) -> CopyResult:
+    locations = (source.location, destination.location)
+    both_remote = source.is_remote and destination.is_remote  # Two servers may share a name.
+    is_nested = any(
+        f"{one}/".startswith(f"{other}/") for one, other in (locations, locations[::-1])
+    )
+    if is_nested and not both_remote:
+        raise UsageError(f"{locations[0]} and {locations[1]} overlap; name two separate places")
     if not has_format_file(source):
         raise ConfigError(f"there is no archive in {source.location}")
-    with suppress(ArchiveError):  # A damaged one is copied again.
+    with suppress(ArchiveError):  # A damaged format file is copied again.
         has_format_file(destination)
     audit = ArchiveAudit(source)
     if audit.faults:
-        return CopyResult(*places, source_faults=audit.faults)
+        return CopyResult(*locations, source_faults=audit.faults)
     archive = Archive(source)
-    audit.expected.read_journal()  # So that it has all that the working state knows of.
-    paths = _files_of(source, audit)
+    audit.expected.read_journal()  # So that it covers all that the working state refers to.
+    paths = _paths_to_copy(source, audit)
     destination.prepare()
-    present = _present(destination, set(paths))
+    existing = _existing_paths(destination, set(paths))
 
     hashes: dict[str, str] = {}
     written: list[str] = []
     for batch in _batches(source, paths):
         digests = {path: sha256(data).hexdigest() for path, data in batch.items()}
-        there = _hashes(destination, [path for path in batch if path in present])
-        wanted = {path: data for path, data in batch.items() if there.get(path) != digests[path]}
+        existing_hashes = _hashes(destination, [path for path in batch if path in existing])
+        to_write = {
+            path: data for path, data in batch.items() if existing_hashes.get(path) != digests[path]
+        }
         with destination.lock():
-            destination.write(wanted, read_only=next(iter(batch)).startswith(TRUTH_AREAS))
+            destination.write(to_write, read_only=next(iter(batch)).startswith(TRUTH_AREAS))
         hashes |= digests
-        written += wanted
+        written += to_write
         progress("copying", len(hashes), len(paths))
 
     with destination.lock():  # Views that have been renamed since an earlier copy.
-        destination.delete(it for it in present - set(paths) if it.startswith(VIEW_AREAS))
+        destination.delete(it for it in existing - set(paths) if it.startswith(VIEW_AREAS))
 
     # The last audit rehashes the bodies.
     found = _hashes(destination, [path for path in written if path not in audit.versions])
@@ -78,33 +83,33 @@ def copy_archive(source: Store, destination: Store, progress: Progress) -> CopyR
         for path, digest in found.items()
         if digest != hashes[path]
     ]
-    copy = _take_over(archive, destination, {} if faults else hashes)
+    copy = _copy_working_state(archive, destination, {} if faults else hashes)
     faults += ArchiveAudit(destination).faults
     if not faults:
         copy.finalize()
-    return CopyResult(*places, len(audit.versions), len(hashes), len(written), faults=faults)
+    return CopyResult(*locations, len(audit.versions), len(hashes), len(written), faults=faults)
 
 
-def _files_of(store: Store, audit: ArchiveAudit) -> list[str]:
-    """Not those that a run has stored since the audit, unless the journal in hand names them."""
+def _paths_to_copy(store: Store, audit: ArchiveAudit) -> list[str]:
+    """Leaves out captures stored since the audit, unless the journal as read so far names them."""
     captures = {*audit.versions, *audit.expected.entries} - audit.expected.purged.keys()
     return [
         FORMAT_FILE,
         *(path + ending for path in sorted(captures) for ending in ("", SIDECAR)),
         *sorted(audit.expected.segments),
-        *(path for folder in _ALSO_COPIED for path in store.paths(folder)),
+        *(path for folder in _OTHER_FOLDERS for path in store.paths(folder)),
     ]
 
 
-def _present(destination: Store, coming: set[str]) -> set[str]:
-    present = {path for area in (*TRUTH_AREAS, *VIEW_AREAS) for path in destination.paths(area)}
-    for path in sorted(present - coming):
+def _existing_paths(destination: Store, incoming: set[str]) -> set[str]:
+    existing = {path for area in (*TRUTH_AREAS, *VIEW_AREAS) for path in destination.paths(area)}
+    for path in sorted(existing - incoming):
         if path.startswith(JOURNAL) or (path.startswith(VERSIONS) and path.endswith(SIDECAR)):
             raise ConfigError(
                 f"the archive in {destination.location} has files that this one lacks ({path}); "
                 "copy to a new place"
             )
-    return {*present, FORMAT_FILE}
+    return {*existing, FORMAT_FILE}
 
 
 def _batches(store: Store, paths: Sequence[str]) -> Iterator[dict[str, bytes]]:
@@ -116,11 +121,11 @@ def _batches(store: Store, paths: Sequence[str]) -> Iterator[dict[str, bytes]]:
 
 def _hashes(store: Store, paths: Sequence[str]) -> dict[str, str | None]:
     found = zip(paths, checksums(store, paths), strict=True)
-    return {path: measure.sha256 if measure else None for path, measure in found}
+    return {path: checksum.sha256 if checksum else None for path, checksum in found}
 
 
-def _take_over(archive: Archive, destination: Store, hashes: Mapping[str, str]) -> Archive:
-    """With the working state, the next run sends its validators and remakes no view."""
+def _copy_working_state(archive: Archive, destination: Store, hashes: Mapping[str, str]) -> Archive:
+    """With the working state, the next run sends its validators and rebuilds no view."""
     with destination.lock():
         archive.state.copy_to(destination)
     copy = Archive(destination)

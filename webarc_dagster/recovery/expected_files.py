@@ -9,30 +9,30 @@ from webarc_dagster.archive.stores.base import Store
 from webarc_dagster.archive.working_state import WorkingState
 from webarc_dagster.errors import ArchiveError
 
-SET_ASIDE = "visits/damaged"
+DAMAGED_FOLDER = "visits/damaged"
 
 
 class ExpectedFiles:
-    """Each mapping is by path."""
+    """Each dictionary is keyed by path."""
 
     def __init__(self, store: Store) -> None:
         self._store = store
         self.entries: dict[str, JournalEntry] = {}
-        self.sidecar_hashes: defaultdict[str, set[str]] = defaultdict(set)  # By intact segments.
+        self.sidecar_hashes: defaultdict[str, set[str]] = defaultdict(set)  # From intact segments.
         self.current: dict[str, Version] = {}
-        self.purged: dict[str, str] = {}  # Gives the key.
+        self.purged: dict[str, str] = {}  # Each value is a key.
         self.segments: set[str] = set()
         self.broken_segments: dict[str, bytes] = {}
-        self._expected: set[str] = set()
+        self._expected_segments: set[str] = set()
         self._read_state()
         self.read_journal()
 
     @property
     def lost_segments(self) -> list[str]:
-        return sorted(self._expected - self.segments)
+        return sorted(self._expected_segments - self.segments)
 
     def read_journal(self) -> None:
-        """Take in the segments that have not been read yet."""
+        """Read the segments that have not been read yet."""
         paths = [path for path in journal.segments(self._store) if path not in self.segments]
         for path, data in zip(paths, self._store.read_many(paths), strict=True):
             if data is None:
@@ -42,20 +42,20 @@ class ExpectedFiles:
                 self.broken_segments[path] = data
             for _, record in journal.readable(data):
                 if isinstance(record, JournalEntry):
-                    self._note_entry(record, is_intact=is_intact)
+                    self._add_entry(record, is_intact=is_intact)
                 elif record.removes_files:
                     self.purged |= dict.fromkeys(record.data.get("versions", ()), record.key)
-                    self._expected -= set(record.data.get("segments", ()))
+                    self._expected_segments -= set(record.data.get("segments", ()))
 
-    def _note_entry(self, entry: JournalEntry, *, is_intact: bool) -> None:
+    def _add_entry(self, entry: JournalEntry, *, is_intact: bool) -> None:
         if entry.version:
             self.entries[entry.version] = entry
             if is_intact and entry.sidecar_sha256:
                 self.sidecar_hashes[entry.version].add(entry.sidecar_sha256)
 
     def key_of(self, path: str) -> str | None:
-        witness = self.entries.get(path) or self.current.get(path)
-        return witness.key if witness else None
+        record = self.entries.get(path) or self.current.get(path)
+        return record.key if record else None
 
     def _read_state(self) -> None:
         state = WorkingState(self._store)
@@ -67,4 +67,4 @@ class ExpectedFiles:
         for path in state.journal_segments:
             with suppress(ArchiveError):
                 if state.journal_segments.get(path):
-                    self._expected.add(path)
+                    self._expected_segments.add(path)

@@ -17,27 +17,25 @@ from webarc_dagster.urls import redact
 
 @dataclass(frozen=True, slots=True)
 class ExternalCopy:
-    version: Version  # Not yet with its path or outcome.
+    version: Version  # Its path and outcome are not set yet.
     body: bytes
-    doubt: FetchFailure | None  # Why a fetch would not have taken it for the page.
+    rejection: FetchFailure | None  # Why a fetch would have rejected this content.
 
 
 def examine_copy(
     texts: Texts, target: Target, body: bytes, headers: Mapping[str, str], origin: str, at: str
 ) -> ExternalCopy:
-    url, digest, declared = (
-        redact(target.url),
-        sha256(body).hexdigest(),
-        headers.get("content-type"),
-    )
-    job = ParseJob(digest, declared, url, url, target.rules)
+    url = redact(target.url)
+    digest = sha256(body).hexdigest()
+    content_type = headers.get("content-type")
+    job = ParseJob(digest, content_type, url, url, target.rules)
     parsed = texts.pool.examine(job, lambda: body).result()
     if isinstance(parsed, ParseResult):
         kind, extension = parsed.kind, parsed.extension
-        fields, doubt = parsed.fields, parsed.fault
+        fields, rejection = parsed.fields, parsed.fault
     else:
-        kind, extension = sniff(body, declared, url)
-        fields, doubt = {}, FetchFailure("error_page", parsed.cause)
+        kind, extension = sniff(body, content_type, url)
+        fields, rejection = {}, FetchFailure("error_page", parsed.cause)
     version = Version(
         key=target.key,
         path=f".{extension}",
@@ -54,19 +52,19 @@ def examine_copy(
         label=redact(target.title),
         fields={**target.fields, **fields},
         outcome=Outcome.NEW,
-        reason=doubt.reason if doubt else None,
+        reason=rejection.reason if rejection else None,
         origin=origin,
         view=target.path,
         parent=target.parent,
         digests=digests_of(parsed, target.rules),
     )
-    return ExternalCopy(version, body, doubt)
+    return ExternalCopy(version, body, rejection)
 
 
 def store_copy(archive: Archive, texts: Texts, target: Target, copy: ExternalCopy) -> Version:
-    """Inside `writing`. A copy says nothing of the site, so a page that was gone stays gone."""
-    last = archive.visit(target.key)
+    """Call inside `writing`. A copy says nothing about the site, so a gone page stays gone."""
+    last_visit = archive.visit(target.key)
     version = make_current(archive, texts, target.rules, copy.version, copy.body)
-    if last and not last.outcome.healthy and last.url == version.url:
-        archive.commit([VisitResult(replace(last, checked_at=now()))])
+    if last_visit and not last_visit.outcome.healthy and last_visit.url == version.url:
+        archive.commit([VisitResult(replace(last_visit, checked_at=now()))])
     return version

@@ -1,4 +1,4 @@
-"""Puts damaged files of the truth right. A body is only ever replaced by bytes with its hash."""
+"""Repairs captures and journal segments. A body is only ever replaced by bytes with its hash."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
@@ -20,17 +20,17 @@ from webarc_dagster.archive.records import JournalEntry, Memo, Version, encode
 from webarc_dagster.archive.stores.base import Checksum, Store
 from webarc_dagster.parsers.sniff import HEAD_SIZE, sniff
 from webarc_dagster.pipeline.origins import REBUILT, caveat
-from webarc_dagster.recovery.expected_files import SET_ASIDE
+from webarc_dagster.recovery.expected_files import DAMAGED_FOLDER
 from webarc_dagster.recovery.verify import (
     ArchiveAudit,
     Fault,
     checksums,
+    parse_sidecar,
     sidecar_problem,
-    version_in,
 )
 
-LivePage = Callable[[str, str], bytes | None]  # Of a key and the URL that it had.
-InGit = Callable[[str], bytes | None]  # A file as the archive's last commit has it.
+FetchLivePage = Callable[[str, str], bytes | None]  # Takes a key and the URL that it had.
+ReadFromGit = Callable[[str], bytes | None]  # A file as the archive's last commit has it.
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,62 +47,67 @@ class FileRepairer:
         audit: ArchiveAudit,
         *,
         apply: bool,
-        live: LivePage | None,
-        in_git: InGit,
+        fetch_live: FetchLivePage | None,
+        read_from_git: ReadFromGit,
     ) -> None:
-        """Without `apply` nothing is written, and `live` is never called."""
+        """Without `apply` nothing is written, and `fetch_live` is never called."""
         self._store = store
         self._audit = audit
         self._expected = audit.expected
         self._apply = apply
-        self._live = live
-        self._in_git = in_git
+        self._fetch_live = fetch_live
+        self._read_from_git = read_from_git
         self._recorded: set[str] = set()  # Versions whose lines came back with a segment.
-        self._found: dict[str, tuple[Checksum | None, bytes]] = {}
+        self._restored_bodies: dict[str, tuple[Checksum | None, bytes]] = {}
 
-    def repairs(self, faults: Iterable[Fault]) -> Iterator[Repair]:
-        # A sidecar is judged by its body, and a line may come back with its segment.
+    def repair_all(self, faults: Iterable[Fault]) -> Iterator[Repair]:
+        # Bodies first, as a sidecar is checked against its body. Missing journal lines last, as
+        # a restored segment may bring them back.
         for fault in sorted(faults, key=lambda it: (it.damage == "unrecorded", it.part != "body")):
             if fault.damage == "unpurged":
                 yield Repair(fault, f"finish it with `webarc purge {fault.key}`", is_fixed=False)
             elif fault.damage == "unrecorded":
                 if fault.path in self._recorded:
                     continue
-                self._record(self._audit.versions[fault.path])
+                self._append_entry_for(self._audit.versions[fault.path])
                 yield Repair(fault, "write the line again from the sidecar", is_fixed=True)
             else:
-                mend = {"body": self._body, "sidecar": self._sidecar, "journal": self._segment}
-                yield mend[fault.part](fault)
+                repair_by_part = {
+                    "body": self._repair_body,
+                    "sidecar": self._repair_sidecar,
+                    "journal": self._repair_segment,
+                }
+                yield repair_by_part[fault.part](fault)
 
-    def _body(self, fault: Fault) -> Repair:
+    def _repair_body(self, fault: Fault) -> Repair:
         path = fault.path
         known = self._audit.versions.get(path) or self._expected.current.get(path)
 
-        def restored(data: bytes | None) -> bool:
+        def try_restore(data: bytes | None) -> bool:
             digest = sha256(data or b"").hexdigest()
             if data is None or not (
                 digest == known.sha256 if known else matches_hash_in_name(path, digest)
             ):
                 return False
-            self._found[path] = _summary(data)
+            self._restored_bodies[path] = _checksum_and_head(data)
             self._replace(path, data)
             return True
 
-        for other in self._copies(path):
-            if restored(self._store.read(other)):
+        for other in self._body_copies(path):
+            if try_restore(self._store.read(other)):
                 return Repair(fault, f"restore it from {other}", is_fixed=True)
-        if restored(self._in_git(path)):
+        if try_restore(self._read_from_git(path)):
             return Repair(fault, "restore it from Git", is_fixed=True)
-        witness = known or self._expected.entries.get(path)
-        if not (self._live and witness):
+        record = known or self._expected.entries.get(path)
+        if not (self._fetch_live and record):
             return Repair(fault, "the archive has no other copy", is_fixed=False)
         if not self._apply:
-            return Repair(fault, f"try {witness.url}, which may still match", is_fixed=None)
-        if restored(self._live(witness.key, witness.url)):
-            return Repair(fault, f"restore it from {witness.url}", is_fixed=True)
-        return Repair(fault, f"neither the archive nor {witness.url} has these bytes", False)
+            return Repair(fault, f"try {record.url}, which may still match", is_fixed=None)
+        if try_restore(self._fetch_live(record.key, record.url)):
+            return Repair(fault, f"restore it from {record.url}", is_fixed=True)
+        return Repair(fault, f"neither the archive nor {record.url} has these bytes", False)
 
-    def _copies(self, path: str) -> Iterator[str]:
+    def _body_copies(self, path: str) -> Iterator[str]:
         yield from (it for it in self._captures_by_hash[hash_in_name(path)] if it != path)
         yield from self._views_by_hash[hash_in_name(path)]
 
@@ -118,79 +123,78 @@ class FileRepairer:
     def _views_by_hash(self) -> Mapping[str, list[str]]:
         found = defaultdict(list)
         paths = [path for path in self._store.paths("raw") if not path.endswith(SIDECAR)]
-        for path, measure in zip(paths, checksums(self._store, paths), strict=True):
-            if measure:
-                found[measure.sha256[:12]].append(path)
+        for path, checksum in zip(paths, checksums(self._store, paths), strict=True):
+            if checksum:
+                found[checksum.sha256[:12]].append(path)
         return found
 
-    def _sidecar(self, fault: Fault) -> Repair:
+    def _repair_sidecar(self, fault: Fault) -> Repair:
         path = fault.path.removesuffix(SIDECAR)
-        body, start = self._found.get(path) or _summary(self._store.read(path))
+        body, head = self._restored_bodies.get(path) or _checksum_and_head(self._store.read(path))
         entry = self._expected.entries.get(path)
-        for place, data in self._sidecar_copies(path):
-            version = version_in(data)
+        for origin, data in self._sidecar_copies(path):
+            version = parse_sidecar(data)
             if data and version and not sidecar_problem(version, data, path, body, self._expected):
                 self._replace(fault.path, data)
                 if not entry and path.startswith(VERSIONS):
-                    self._record(version)
-                return Repair(fault, f"restore it from {place}", is_fixed=True)
-        if entry and not body and self._live and not self._apply:
+                    self._append_entry_for(version)
+                return Repair(fault, f"restore it from {origin}", is_fixed=True)
+        if entry and not body and self._fetch_live and not self._apply:
             return Repair(fault, "rebuild it from the journal, if its body comes back", None)
         if not (entry and body and matches_hash_in_name(path, body.sha256)):
             return Repair(fault, "the archive has no other copy", is_fixed=False)
-        rebuilt = _rebuilt(entry, path, body, start)
-        # The line comes first, or a kill would leave a sidecar that the journal disowns.
+        rebuilt = _rebuild_version(entry, path, body, head)
+        # The line comes first, or a kill would leave a sidecar that contradicts the journal.
         self._append(replace(entry, sidecar_sha256=sha256(sidecar_bytes(rebuilt)).hexdigest()))
         self._replace(fault.path, sidecar_bytes(rebuilt))
         return Repair(fault, "rebuild it from the journal, marked as such", is_fixed=True)
 
     def _sidecar_copies(self, path: str) -> Iterator[tuple[str, bytes | None]]:
-        yield "Git", self._in_git(path + SIDECAR)
+        yield "Git", self._read_from_git(path + SIDECAR)
         if current := self._expected.current.get(path):
             yield "the working state", sidecar_bytes(current)
         for view in self._views_by_hash[hash_in_name(path)]:
             yield view + SIDECAR, self._store.read(view + SIDECAR)
-        if own := version_in(self._store.read(path + SIDECAR)):
-            yield "its own members, which were only laid out anew", sidecar_bytes(own)
+        if parsed := parse_sidecar(self._store.read(path + SIDECAR)):
+            yield "its own members, which were only laid out anew", sidecar_bytes(parsed)
 
-    def _segment(self, fault: Fault) -> Repair:
-        remains = self._expected.broken_segments.get(fault.path, b"")
+    def _repair_segment(self, fault: Fault) -> Repair:
+        damaged = self._expected.broken_segments.get(fault.path, b"")
         copies = {
-            "Git": self._in_git(fault.path) or b"",
-            "its own lines, which only have other endings": remains.replace(b"\r\n", b"\n"),
+            "Git": self._read_from_git(fault.path) or b"",
+            "its own lines, which only have other endings": damaged.replace(b"\r\n", b"\n"),
         }
-        for place, data in copies.items():
+        for origin, data in copies.items():
             if journal.is_intact(fault.path, data):
                 self._replace(fault.path, data)
                 records = (record for _, record in journal.readable(data))
-                self._recorded |= {
-                    it.version or "" for it in records if isinstance(it, JournalEntry)
-                }
-                return Repair(fault, f"restore it from {place}", is_fixed=True)
+                entries = (record for record in records if isinstance(record, JournalEntry))
+                self._recorded |= {entry.version or "" for entry in entries}
+                return Repair(fault, f"restore it from {origin}", is_fixed=True)
         if self._apply:
-            lines = [self._salvaged(*line) for line in journal.readable(remains)]
+            lines = [self._salvage_line(*line) for line in journal.readable(damaged)]
             with self._store.lock():
-                set_aside(self._store, fault.path)
+                keep_damaged_copy(self._store, fault.path)
                 journal.replace(self._store, fault.path, b"".join(lines))
         action = "keep what can be read of it, with each version's line as its sidecar has it"
         return Repair(fault, action, is_fixed=True)
 
-    def _salvaged(self, line: bytes, record: JournalEntry | Memo) -> bytes:
+    def _salvage_line(self, line: bytes, record: JournalEntry | Memo) -> bytes:
         if isinstance(record, JournalEntry) and record.version:
             if version := self._audit.versions.get(record.version):
-                return encode(replace(self._line_for(version), moved_to=record.moved_to))
+                return encode(replace(self._entry_for(version), moved_to=record.moved_to))
             if not self._audit.was_stored(record.version):
                 return b""
         return line.rstrip() + b"\n"
 
-    def _line_for(self, version: Version) -> JournalEntry:
+    def _entry_for(self, version: Version) -> JournalEntry:
         visit = replace(visit_from(version), detail=caveat(version))
         if version.origin != "fetched":  # It was stored later than it was captured.
             visit = replace(visit, checked_at=time_in_name(version.path))
         return entry_for(visit, version, self._store.read(version.path + SIDECAR))
 
-    def _record(self, version: Version) -> None:
-        self._append(self._line_for(version))
+    def _append_entry_for(self, version: Version) -> None:
+        self._append(self._entry_for(version))
 
     def _append(self, entry: JournalEntry) -> None:
         if self._apply:
@@ -200,24 +204,24 @@ class FileRepairer:
     def _replace(self, path: str, data: bytes) -> None:
         if self._apply:
             with self._store.lock():
-                set_aside(self._store, path)
+                keep_damaged_copy(self._store, path)
                 self._store.write({path: data}, read_only=True)
 
 
-def set_aside(store: Store, path: str) -> None:
+def keep_damaged_copy(store: Store, path: str) -> None:
     """Keep a copy of a damaged file: it may be all that is left, or show what happened."""
     if damaged := store.read(path):
-        store.write({f"{SET_ASIDE}/{path}": damaged})
+        store.write({f"{DAMAGED_FOLDER}/{path}": damaged})
 
 
-def _summary(body: bytes | None) -> tuple[Checksum | None, bytes]:
+def _checksum_and_head(body: bytes | None) -> tuple[Checksum | None, bytes]:
     if body is None:
         return None, b""
     return Checksum(len(body), sha256(body).hexdigest()), body[:HEAD_SIZE]
 
 
-def _rebuilt(entry: JournalEntry, path: str, body: Checksum, start: bytes) -> Version:
-    declared = "text/html" if path.endswith(".html") else None
+def _rebuild_version(entry: JournalEntry, path: str, body: Checksum, head: bytes) -> Version:
+    content_type = "text/html" if path.endswith(".html") else None
     return Version(
         key=entry.key,
         path=path,
@@ -228,9 +232,9 @@ def _rebuilt(entry: JournalEntry, path: str, body: Checksum, start: bytes) -> Ve
         redirects=(),
         http_status=entry.http_status or 200,
         fetched_at=entry.at,
-        headers={"content-type": declared} if declared else {},
+        headers={"content-type": content_type} if content_type else {},
         robots="unknown",
-        kind=sniff(start, declared, entry.url)[0],
+        kind=sniff(head, content_type, entry.url)[0],
         label=entry.label,
         fields={},
         outcome=entry.outcome,

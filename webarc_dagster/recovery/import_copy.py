@@ -15,7 +15,7 @@ from webarc_dagster.workspace.workspace import Workspace
 
 
 @dataclass(frozen=True, slots=True)
-class Import:
+class ImportResult:
     version: Version
     is_new: bool  # False if the current version had these bytes already.
     warning: str | None
@@ -23,50 +23,49 @@ class Import:
 
 def import_copy(
     workspace: Workspace, key: str, file: str | Path, *, at: str | None = None, force: bool = False
-) -> Import:
-    """`at` is when it was saved. Only with `force` does a likely wall replace a version."""
+) -> ImportResult:
+    """`at` is when it was saved. A likely block page replaces a version only with `force`."""
     key, archive = workspace.catalog.known_key(key), workspace.archive
     source = key.partition(":")[0]
     workspace.catalog.select([key])
     (target,) = workspace.catalog.targets(source, [key])
-    body, saved = (
-        _read(Path(file), workspace.config.fetch.max_size),
-        parse_moment(at) if at else now(),
-    )
-    if saved > now():
+    body = _read_file(Path(file), workspace.config.fetch.max_size)
+    saved_at = parse_moment(at) if at else now()
+    if saved_at > now():
         raise UsageError(f"{at} is in the future")
     # Python's own table, so that every machine guesses alike. The bytes can overrule it.
-    declared = MimeTypes().guess_type(f"copy{Path(file).suffix.lower()}")[0]
-    declared = "text/markdown" if Path(file).suffix.lower() in (".md", ".markdown") else declared
+    content_type = MimeTypes().guess_type(f"copy{Path(file).suffix.lower()}")[0]
+    if Path(file).suffix.lower() in (".md", ".markdown"):
+        content_type = "text/markdown"
     with workspace.texts() as texts:
-        headers = {"content-type": declared} if declared else {}
-        copy = examine_copy(texts, target, body, headers, IMPORTED, saved)
-        doubt = copy.doubt and f"{file} may not be the page: {copy.doubt.detail}"
+        headers = {"content-type": content_type} if content_type else {}
+        copy = examine_copy(texts, target, body, headers, IMPORTED, saved_at)
+        warning = copy.rejection and f"{file} may not be the page: {copy.rejection.detail}"
         with archive.writing():
             current = archive.checked_current(key)
             if current and current.sha256 == copy.version.sha256:
                 archive.restore(current, body)
                 version = current
-            elif current and at and saved < current.fetched_at:
+            elif current and at and saved_at < current.fetched_at:
                 since = short_time(current.fetched_at)
                 raise UsageError(f"{key} has a later version, of {since} UTC, which stays current")
-            elif current and doubt and not force:
-                raise UsageError(f"{doubt}; to make it current all the same, add --force")
+            elif current and warning and not force:
+                raise UsageError(f"{warning}; to make it current all the same, add --force")
             else:
                 version = store_copy(archive, texts, target, copy)
     problems = lifecycle.execute(workspace, Plan(source, [key], offline=True)).problems
     no_text = "it has no text that webarc can read" if version.kind == "other" else None
-    return Import(version, version is not current, doubt or problems.get(key) or no_text)
+    return ImportResult(version, version is not current, warning or problems.get(key) or no_text)
 
 
-def _read(file: Path, limit: int) -> bytes:
+def _read_file(file: Path, max_bytes: int) -> bytes:
     try:
         with file.open("rb") as stream:
-            body = stream.read(limit + 1)
+            body = stream.read(max_bytes + 1)
     except OSError as error:
         raise UsageError(f"cannot read {file}: {error.strerror}") from None
-    if len(body) > limit:
-        raise UsageError(f"{file} is larger than [fetch] max_size, {limit:,} bytes")
+    if len(body) > max_bytes:
+        raise UsageError(f"{file} is larger than [fetch] max_size, {max_bytes:,} bytes")
     if not body.strip():
         raise UsageError(f"{file} is empty")
     return body

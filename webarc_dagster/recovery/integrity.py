@@ -6,17 +6,17 @@ from webarc_dagster.recovery.verify import Fault, written_faults
 
 
 def check_run(run: Run) -> tuple[int, list[Fault]]:
-    """How many versions were read, and their faults. A fault is looked for until it is gone."""
+    """The number of versions read, and their faults. Each run rechecks keys found damaged."""
     archive = run.archive
-    suspects = archive.state.damaged_keys.get(run.source) or []
-    keys = {*suspects, *(it.key for it in (run.targets if _may_have_written(run) else ()))}
+    damaged_before = archive.state.damaged_keys.get(run.source) or []
+    keys = {*damaged_before, *(it.key for it in (run.targets if _may_have_written(run) else ()))}
     versions = [
         version
         for version in filter(None, map(archive.current, sorted(keys)))
-        if version.fetched_at >= run.started_at or version.key in suspects
+        if version.fetched_at >= run.started_at or version.key in damaged_before
     ]
     faults = list(written_faults(archive.store, versions))
-    if (damaged := sorted({str(fault.key) for fault in faults})) != suspects:
+    if (damaged := sorted({str(fault.key) for fault in faults})) != damaged_before:
         with archive.writing():
             archive.state.damaged_keys.put(run.source, damaged)
     for fault in faults:
@@ -27,5 +27,6 @@ def check_run(run: Run) -> tuple[int, list[Fault]]:
 def _may_have_written(run: Run) -> bool:
     keeps_all = run.config.archive.keep_every_version
     return any(
-        it.healthy and (keeps_all or it is not Outcome.UNCHANGED) for it in run.report.outcomes
+        outcome.healthy and (keeps_all or outcome is not Outcome.UNCHANGED)
+        for outcome in run.report.outcomes
     )

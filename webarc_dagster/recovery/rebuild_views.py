@@ -1,4 +1,4 @@
-"""Which views are not as the versions would make them, and making them again offline."""
+"""Finds views that are missing or out of date, and rebuilds them offline from the versions."""
 
 import shutil
 from collections import defaultdict
@@ -23,7 +23,7 @@ WEB_INDEX, SEARCH_INDEX = "web index", "search index"
 
 
 def stale_views(workspace: Workspace) -> dict[str, set[str]]:
-    """The keys, for each place with views to make: a folder such as `raw/web`, or an index."""
+    """The keys with stale views, by location: a folder such as `raw/web`, or an index."""
     stale = defaultdict(set)
     for fault in rebuildable_view_faults(workspace, workspace.archive):
         depth = 2 if fault.path.startswith("raw/") else 3
@@ -34,15 +34,15 @@ def stale_views(workspace: Workspace) -> dict[str, set[str]]:
         for target, is_retired in workspace.catalog.resolve([source], retired=True):
             key, version = target.key, workspace.archive.current(target.key)
             if version:
-                for place in _unpublished(workspace, target, version):
-                    stale[place].add(key)
+                for location in _stale_locations(workspace, target, version):
+                    stale[location].add(key)
             if is_retired:
                 continue
             chunks = workspace.archive.views.get(CHUNKS, key)
             if (
                 version
                 and version.digests
-                and not (index and chunks and index.holds(key, chunks.sha256))
+                and not (index and chunks and index.has_chunks(key, chunks.sha256))
             ):
                 stale[SEARCH_INDEX].add(key)
             if source == WEB and workspace.archive.visit(key):
@@ -53,17 +53,21 @@ def stale_views(workspace: Workspace) -> dict[str, set[str]]:
 
 
 def rebuild_views(workspace: Workspace) -> dict[str, str]:
-    """Gives the cause for each key whose views could not be made."""
+    """Returns the cause for each key whose views could not be rebuilt."""
     problems: dict[str, str] = {}
     if index_revision(workspace.root / STATE_FOLDER) and not _search_index(workspace):
         shutil.rmtree(index_folder(workspace.state_dir))
     for source in _stored_sources(workspace):
         with lifecycle.start_run(workspace, Plan(source, offline=True)) as run:
             run_stages(run)
-            retired = tuple(_retired(workspace, source))
+            retired = tuple(_retired_targets(workspace, source))
             run_stages(replace(run, targets=retired, stages=frozenset(VIEW_STAGES)))
             lifecycle.finish_run(workspace, run)
-        problems |= {k: it for k, it in run.report.problems.items() if workspace.archive.current(k)}
+        problems |= {
+            key: cause
+            for key, cause in run.report.problems.items()
+            if workspace.archive.current(key)
+        }
     return problems
 
 
@@ -74,27 +78,27 @@ def _stored_sources(workspace: Workspace) -> list[str]:
 
 
 def _search_index(workspace: Workspace) -> SearchIndex | None:
-    state = workspace.root / STATE_FOLDER
+    state_dir = workspace.root / STATE_FOLDER
     try:
-        return SearchIndex(state) if index_revision(state) else None
+        return SearchIndex(state_dir) if index_revision(state_dir) else None
     except ArchiveError:
         return None
 
 
-def _unpublished(workspace: Workspace, target: Target, version: Version) -> Iterator[str]:
+def _stale_locations(workspace: Workspace, target: Target, version: Version) -> Iterator[str]:
     archive, derived = workspace.archive, f"derived/{target.source}"
     has_text = version.digests or archive.views.get(TEXT, target.key)
     stages = (stage for stage in VIEW_STAGES.values() if has_text or stage.name == RAW)
-    places = {stage.name: stage.folder(target.source) for stage in stages}
+    locations = {stage.name: stage.folder(target.source) for stage in stages}
     watch = next((it for it in workspace.config.watch if f"{WATCH}:{it.name}" == target.key), None)
     if watch and "fact" in watch.store_as:
-        places[FACTS] = f"{derived}/facts"
-    for table, place in places.items():
+        locations[FACTS] = f"{derived}/facts"
+    for table, location in locations.items():
         view = archive.views.get(table, target.key)
         if not (view and view.shows(version)) or (
             table == TEXT and view.basis != text_basis(version, target.rules)
         ):
-            yield place
+            yield location
     if watch and "note" in watch.store_as:
         head = archive.head(target.key)
         notes = archive.store.paths(f"{derived}/notes/{key_name(target.key)}")
@@ -102,10 +106,10 @@ def _unpublished(workspace: Workspace, target: Target, version: Version) -> Iter
             yield f"{derived}/notes"
 
 
-def _retired(workspace: Workspace, source: str) -> Iterator[Target]:
-    """Their files stay in the archive, so they come back too, under the names that they had."""
+def _retired_targets(workspace: Workspace, source: str) -> Iterator[Target]:
+    """Their files stay in the archive, so their views are rebuilt too, under the same names."""
     for target, is_retired in workspace.catalog.resolve([source], retired=True):
         if is_retired and (version := workspace.archive.current(target.key)):
             raw = workspace.archive.views.get(RAW, target.key)
-            known = raw and raw.path.removeprefix(f"raw/{source}/").rpartition(".")[0]
-            yield replace(target, path=known or version.view, fields=version.fields)
+            stem = raw and raw.path.removeprefix(f"raw/{source}/").rpartition(".")[0]
+            yield replace(target, path=stem or version.view, fields=version.fields)

@@ -1,4 +1,4 @@
-"""`recover`: the truth first, then the mapping, then lost pages, and from all those the views."""
+"""`recover`: repairs stored files, then the mapping, then lost pages, and last the views."""
 
 from collections.abc import Iterator
 from contextlib import nullcontext, suppress
@@ -24,16 +24,16 @@ from webarc_dagster.workspace.workspace import Workspace
 
 WAYBACK = "https://web.archive.org/web/timemap/link/"
 
-State = Literal["planned", "done", "unresolved"]
+ActionState = Literal["planned", "done", "unresolved"]
 
 
 @dataclass(frozen=True, slots=True)
-class Action:
+class RecoveryAction:
     kind: Literal["file", "entry", "second_hand", "views"]
-    subject: str  # A path, a key, or the place of some views.
+    subject: str  # A path, a key, or the location of some views.
     problem: str
     remedy: str
-    state: State
+    state: ActionState
 
 
 def recover(
@@ -43,86 +43,97 @@ def recover(
     offline: bool = False,
     timemaps: str | None = None,
     write_off: bool = False,
-) -> list[Action]:
-    """What is to be done, or with `apply` was. Without it nothing is written or asked for.
+) -> list[RecoveryAction]:
+    """Lists the repairs, and with `apply` makes them. Otherwise nothing is written or requested.
 
     `timemaps` is what a Memento archive puts before a URL to list its copies, such as WAYBACK.
     """
     if timemaps is not None:
         if offline:
             raise UsageError("a web archive cannot be asked offline")
-        timemaps = _checked(timemaps)
+        timemaps = _validate_timemaps(timemaps)
     actions = [
-        Action(
-            *("file", it.fault.path, f"{it.fault.damage}: {it.fault.detail}", it.action),
-            _state(possible=it.is_fixed is not False, apply=apply),
+        RecoveryAction(
+            "file",
+            repair.fault.path,
+            f"{repair.fault.damage}: {repair.fault.detail}",
+            repair.action,
+            _state(possible=repair.is_fixed is not False, apply=apply),
         )
-        for it in repair_archive(workspace, apply=apply, offline=offline, write_off=write_off)
+        for repair in repair_archive(workspace, apply=apply, offline=offline, write_off=write_off)
     ]
     try:
         _ = workspace.archive
     except (ArchiveError, ConfigError):
         if not actions:
             raise
-        state: State = "unresolved" if apply else "planned"
-        wait = "look at them once the files are mended"
-        return [*actions, Action("views", "all views", "the archive will not open", wait, state)]
+        state: ActionState = "unresolved" if apply else "planned"
+        remedy = "look at them once the files are mended"
+        return [
+            *actions,
+            RecoveryAction("views", "all views", "the archive will not open", remedy, state),
+        ]
     with workspace.archive.as_one_run() if apply else nullcontext():
-        actions += _entries(workspace, apply=apply)
+        actions += _recover_entries(workspace, apply=apply)
         try:
-            actions += _lost_pages(workspace, timemaps, apply=apply) if timemaps else ()
-            actions += _views(workspace, apply=apply)
+            actions += _recover_lost_pages(workspace, timemaps, apply=apply) if timemaps else ()
+            actions += _recover_views(workspace, apply=apply)
         except ConfigError as error:
             if not actions:
                 raise
-            is_coming = any((it.kind, it.state) == ("entry", "planned") for it in actions)
-            state = "planned" if is_coming else "unresolved"
-            wait = "look at them once the mapping is back" if is_coming else "recover again"
-            actions.append(Action("views", "all views", str(error), wait, state))
+            is_planned = any((it.kind, it.state) == ("entry", "planned") for it in actions)
+            state = "planned" if is_planned else "unresolved"
+            remedy = "look at them once the mapping is back" if is_planned else "recover again"
+            actions.append(RecoveryAction("views", "all views", str(error), remedy, state))
     return actions
 
 
-def _checked(timemaps: str) -> str:
+def _validate_timemaps(timemaps: str) -> str:
     with suppress(ValueError):
         if (parts := urlsplit(timemaps)).scheme in ("http", "https") and parts.hostname:
             return timemaps if parts.query or timemaps.endswith("/") else f"{timemaps}/"
     raise UsageError(f"a Memento endpoint is a URL such as {WAYBACK}")
 
 
-def _state(*, possible: bool, apply: bool) -> State:
+def _state(*, possible: bool, apply: bool) -> ActionState:
     return "unresolved" if not possible else "done" if apply else "planned"
 
 
-def _entries(workspace: Workspace, *, apply: bool) -> Iterator[Action]:
-    found, problem = lost_entries.proposals(workspace), "cited, but not in the mapping"
-    if apply and any(it.urls for it in found):
-        lost_entries.apply(workspace, found)
+def _recover_entries(workspace: Workspace, *, apply: bool) -> Iterator[RecoveryAction]:
+    proposals, problem = lost_entries.proposals(workspace), "cited, but not in the mapping"
+    if apply and any(proposal.urls for proposal in proposals):
+        lost_entries.apply(workspace, proposals)
         workspace.catalog.forget(WEB)
-    for it in found:
-        remedy = f"map it to {', '.join(map(redact, it.urls))}, from {it.found_in}"
-        remedy = remedy if it.urls else "no URL for it can be found"
-        yield Action("entry", it.tag, problem, remedy, _state(possible=bool(it.urls), apply=apply))
+    for proposal in proposals:
+        remedy = f"map it to {', '.join(map(redact, proposal.urls))}, from {proposal.found_in}"
+        remedy = remedy if proposal.urls else "no URL for it can be found"
+        state = _state(possible=bool(proposal.urls), apply=apply)
+        yield RecoveryAction("entry", proposal.tag, problem, remedy, state)
 
 
-def _lost_pages(workspace: Workspace, timemaps: str, *, apply: bool) -> Iterator[Action]:
+def _recover_lost_pages(
+    workspace: Workspace, timemaps: str, *, apply: bool
+) -> Iterator[RecoveryAction]:
     lost = [it for it, _ in workspace.catalog.resolve([]) if is_lost(workspace.archive, it)]
     problem = "out of reach, and never captured"
     with source_fetchers(workspace) as fetcher_for, workspace.texts() as texts:
         for target in lost:
-            state: State
+            state: ActionState
             remedy, state = "its URL holds a secret, so no web archive is told of it", "unresolved"
             if redact(target.url) == target.url and apply:
-                remedy, state = _second_hand(workspace, fetcher_for(WEB), timemaps, texts, target)
+                remedy, state = _store_second_hand_copy(
+                    workspace, fetcher_for(WEB), timemaps, texts, target
+                )
             elif redact(target.url) == target.url:
-                host, day = urlsplit(timemaps).hostname, _first_needed(workspace, target)[:10]
+                host, day = urlsplit(timemaps).hostname, _first_needed_at(workspace, target)[:10]
                 remedy, state = f"ask {host} for {target.url} as near {day} as it has", "planned"
-            yield Action("second_hand", target.key, problem, remedy, state)
+            yield RecoveryAction("second_hand", target.key, problem, remedy, state)
 
 
-def _second_hand(
+def _store_second_hand_copy(
     workspace: Workspace, get: Get, timemaps: str, texts: Texts, target: Target
-) -> tuple[str, State]:
-    copy = find_copy(get, timemaps, texts, target, _first_needed(workspace, target))
+) -> tuple[str, ActionState]:
+    copy = find_copy(get, timemaps, texts, target, _first_needed_at(workspace, target))
     if isinstance(copy, FetchFailure):
         return f"{copy.reason}: {copy.detail}", "unresolved"
     with workspace.archive.writing():
@@ -131,8 +142,8 @@ def _second_hand(
         return f"keep a copy, {caveat(store_copy(workspace.archive, texts, target, copy))}", "done"
 
 
-def _first_needed(workspace: Workspace, target: Target) -> str:
-    """When it was first cited; or, if Git cannot tell, first asked for."""
+def _first_needed_at(workspace: Workspace, target: Target) -> str:
+    """When it was first cited; or, if Git cannot tell, first requested."""
     if target.source == WEB and (
         at := first_cited(workspace.root, workspace.config.mapping, target.key)
     ):
@@ -140,16 +151,14 @@ def _first_needed(workspace: Workspace, target: Target) -> str:
     return min((event.at for event in history_of(workspace.archive, target.key)), default=now())
 
 
-def _views(workspace: Workspace, *, apply: bool) -> Iterator[Action]:
+def _recover_views(workspace: Workspace, *, apply: bool) -> Iterator[RecoveryAction]:
     stale = stale_views(workspace)
     causes = rebuild_views(workspace) if apply else {}
-    for place, keys in sorted(stale.items()):
-        if mended := keys - causes.keys():
-            count = f"{len(mended):,} targets" if len(mended) > 1 else min(mended)
-            problem, state = (
-                f"missing or out of date for {count}",
-                _state(possible=True, apply=apply),
-            )
-            yield Action("views", place, problem, "rebuild it from the versions", state)
+    for location, keys in sorted(stale.items()):
+        if rebuilt := keys - causes.keys():
+            count = f"{len(rebuilt):,} targets" if len(rebuilt) > 1 else min(rebuilt)
+            problem = f"missing or out of date for {count}"
+            state = _state(possible=True, apply=apply)
+            yield RecoveryAction("views", location, problem, "rebuild it from the versions", state)
     for key in sorted(causes.keys() & set().union(*stale.values())):
-        yield Action("views", key, "its views cannot be rebuilt", causes[key], "unresolved")
+        yield RecoveryAction("views", key, "its views cannot be rebuilt", causes[key], "unresolved")

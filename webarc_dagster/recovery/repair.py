@@ -1,4 +1,4 @@
-"""Mends an archive's own files, before anything opens it."""
+"""Repairs an archive's own files, before anything opens it."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
@@ -19,7 +19,7 @@ from webarc_dagster.errors import ArchiveError, ConfigError, UsageError
 from webarc_dagster.model import FetchFailure, FetchRequest
 from webarc_dagster.net.blocking import Get, blocking_get
 from webarc_dagster.pipeline.fetch.pauses import HostPauses
-from webarc_dagster.recovery.file_repair import FileRepairer, Repair, set_aside
+from webarc_dagster.recovery.file_repair import FileRepairer, Repair, keep_damaged_copy
 from webarc_dagster.recovery.verify import ArchiveAudit, Fault, faults_on_opening
 from webarc_dagster.runs import lifecycle
 from webarc_dagster.urls import HIDDEN, redact
@@ -31,45 +31,48 @@ def repair_archive(
 ) -> list[Repair]:
     store = workspace.store
     audit = ArchiveAudit(store)
-    opening = list(faults_on_opening(store, audit))
-    if apply and (opening or audit.faults):
-        _make_openable(workspace, opening)
+    opening_faults = list(faults_on_opening(store, audit))
+    if apply and (opening_faults or audit.faults):
+        _make_openable(workspace, opening_faults)
     with source_fetchers(workspace) as fetcher_for:
-        live = None if offline else partial(_live_page, workspace, fetcher_for)
-        repairs = partial(
-            FileRepairer, store, apply=apply, live=live, in_git=partial(_in_git, workspace)
+        fetch_live = None if offline else partial(_fetch_live_page, workspace, fetcher_for)
+        repairer = partial(
+            FileRepairer,
+            store,
+            apply=apply,
+            fetch_live=fetch_live,
+            read_from_git=partial(_read_from_git, workspace),
         )
-        remedies = list(repairs(audit).repairs(audit.faults))
+        repairs = list(repairer(audit).repair_all(audit.faults))
         if apply and any(fault.path.startswith(JOURNAL) for fault in audit.faults):
-            # A segment that has come back may name versions which nothing else missed.
+            # A restored segment may name missing versions that nothing else records.
             seen, audit = {fault.path for fault in audit.faults}, ArchiveAudit(store)
-            remedies += repairs(audit).repairs(it for it in audit.faults if it.path not in seen)
+            repairs += repairer(audit).repair_all(it for it in audit.faults if it.path not in seen)
     if write_off:
-        remedies = _written_off(store, remedies, apply=apply)
-    if apply and remedies:
+        repairs = _write_off(store, repairs, apply=apply)
+    if apply and repairs:
         # An archive that is still too damaged to open is reported by the caller.
         with suppress(ArchiveError), workspace.archive.writing():
-            _take_in(workspace.archive, [it.fault for it in remedies if it.is_fixed])
-    return [*(Repair(it, "write it afresh", is_fixed=True) for it in opening), *remedies]
+            _update_working_state(workspace.archive, [it.fault for it in repairs if it.is_fixed])
+    return [*(Repair(it, "write it afresh", is_fixed=True) for it in opening_faults), *repairs]
 
 
 @contextmanager
 def source_fetchers(workspace: Workspace) -> Iterator[Callable[[str], Get]]:
-    """Gives each source's door, which is opened when it is first wanted."""
+    """Yields a function that returns each source's fetcher, opened on first use."""
     with ExitStack() as stack:
 
         @cache
         def pauses() -> dict[str, float]:
             try:
-                kept = HostPauses(workspace.archive)
+                host_pauses = HostPauses(workspace.archive)
             except ArchiveError:
                 return {}
-            stack.callback(kept.save)
-            return kept.until
+            stack.callback(host_pauses.save)
+            return host_pauses.until
 
         @cache
         def fetcher_for(source: str) -> Get:
-
             return stack.enter_context(
                 blocking_get(lifecycle.config_for(workspace, source), pauses())
             )
@@ -77,40 +80,40 @@ def source_fetchers(workspace: Workspace) -> Iterator[Callable[[str], Get]]:
         yield fetcher_for
 
 
-def _take_in(archive: Archive, cured: Sequence[Fault]) -> None:
+def _update_working_state(archive: Archive, repaired: Sequence[Fault]) -> None:
     store = archive.store
-    for key in {fault.key for fault in cured if fault.key}:
+    for key in {fault.key for fault in repaired if fault.key}:
         with suppress(ArchiveError):  # Another of its sidecars may be beyond repair.
             archive.state.heads.put(key, read_head(store, archive.version_paths(key), None, {}))
     present = set(journal.segments(store))
-    for fault in cured:
+    for fault in repaired:
         if fault.path.startswith(JOURNAL) and fault.path not in present:
             archive.state.journal_segments.put(fault.path, None)
 
 
-def _in_git(workspace: Workspace, path: str) -> bytes | None:
+def _read_from_git(workspace: Workspace, path: str) -> bytes | None:
     if workspace.config.archive.backend != "git":
         return None
     return git_log.blob(Path(workspace.store.location), f"HEAD:./{path}") or None
 
 
-def _make_openable(workspace: Workspace, opening: Sequence[Fault]) -> None:
+def _make_openable(workspace: Workspace, opening_faults: Sequence[Fault]) -> None:
     store = workspace.store
-    if any(fault.part == "format" for fault in opening):
+    if any(fault.part == "format" for fault in opening_faults):
         try:
             with store.lock():
                 write_format_file(store)
         except ArchiveError as error:
-            cure = f'write {{"format": {FORMAT}}} into {FORMAT_FILE}, and recover again'
-            raise ConfigError(f"{error}; {cure}") from error
+            remedy = f'write {{"format": {FORMAT}}} into {FORMAT_FILE}, and recover again'
+            raise ConfigError(f"{error}; {remedy}") from error
     store.prepare()
-    if broken := [fault.path for fault in opening if fault.part == "state"]:
+    if broken := [fault.path for fault in opening_faults if fault.part == "state"]:
         with store.lock():
             store.delete(it for path in broken for it in store.paths(path) or [path])
         vars(workspace).pop("archive", None)  # It holds the rows that were just deleted.
 
 
-def _live_page(
+def _fetch_live_page(
     workspace: Workspace, fetcher_for: Callable[[str], Get], key: str, url: str
 ) -> bytes | None:
     source = key.partition(":")[0]
@@ -120,34 +123,35 @@ def _live_page(
         with suppress(UsageError, ArchiveError):
             listed = workspace.catalog.targets(source, [key])
             url = next((it.url for it in listed if redact(it.url) == url), url)
-    reply = fetcher_for(source)(FetchRequest(url))
-    if isinstance(reply, FetchFailure):
+    response = fetcher_for(source)(FetchRequest(url))
+    if isinstance(response, FetchFailure):
         return None
-    with reply.body:
-        return reply.body.read()
+    with response.body:
+        return response.body.read()
 
 
-def _written_off(store: Store, repairs: list[Repair], *, apply: bool) -> list[Repair]:
-    """Captures that nothing can restore leave the truth, and the journal says so."""
+def _write_off(store: Store, repairs: list[Repair], *, apply: bool) -> list[Repair]:
+    """Removes the captures that nothing can restore, and records that in the journal."""
     lost: defaultdict[str, set[str]] = defaultdict(set)
     result = []
-    for it in repairs:
-        fault = it.fault
-        if it.is_fixed or fault.part not in ("body", "sidecar") or fault.damage == "unpurged":
-            result.append(it)
+    for repair in repairs:
+        fault = repair.fault
+        if repair.is_fixed or fault.part not in ("body", "sidecar") or fault.damage == "unpurged":
+            result.append(repair)
         else:
             lost[fault.key or ""].add(fault.path.removesuffix(SIDECAR))
-            result.append(Repair(fault, f"write it off ({it.action})", is_fixed=True))
+            result.append(Repair(fault, f"write it off ({repair.action})", is_fixed=True))
     if apply and lost:
-        files = [it + end for end in (SIDECAR, "") for paths in lost.values() for it in paths]
+        files = [path + end for end in (SIDECAR, "") for paths in lost.values() for path in paths]
         memos = [
             Memo(WRITE_OFF, key, key, now(), {"versions": versions, "reason": "beyond repair"})
             for key, paths in lost.items()
-            if key and (versions := sorted(it for it in paths if not it.startswith(QUARANTINE)))
+            if key
+            and (versions := sorted(path for path in paths if not path.startswith(QUARANTINE)))
         ]
         with store.lock():
             for path in files:
-                set_aside(store, path)
+                keep_damaged_copy(store, path)
             store.delete(files)
             journal.append(store, memos)
     return result

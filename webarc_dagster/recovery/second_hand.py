@@ -10,17 +10,17 @@ from webarc_dagster.pipeline.texts import Texts
 from webarc_dagster.recovery.external_copy import ExternalCopy, examine_copy
 from webarc_dagster.urls import redact
 
-_MOST_TRIES = 5
-_HOST_IS_SILENT = ("network", "robots_unreachable")
+_MAX_TRIES = 5
+_UNREACHABLE_REASONS = ("network", "robots_unreachable")
 
 
 def is_lost(archive: Archive, target: Target) -> bool:
-    """Gone, or on a host that is. A refusal or a wall is the site's word, and is not got round."""
+    """The page or its host is gone. A refusal or a block page is respected, not worked around."""
     visit = archive.visit(target.key)
     return bool(
         visit
         and visit.url == redact(target.url)
-        and (visit.outcome is Outcome.GONE or visit.reason in _HOST_IS_SILENT)
+        and (visit.outcome is Outcome.GONE or visit.reason in _UNREACHABLE_REASONS)
         and not (target.is_record or archive.head(target.key) or archive.memo(PURGE, target.key))
     )
 
@@ -28,26 +28,28 @@ def is_lost(archive: Archive, target: Target) -> bool:
 def find_copy(
     get: Get, timemaps: str, texts: Texts, target: Target, moment: str
 ) -> ExternalCopy | FetchFailure:
-    """The one nearest the moment that is the page: an archive captures error pages too."""
+    """The good copy nearest to `moment`. A web archive captures error pages too."""
     found = mementos(get, timemaps, target.url)
     if isinstance(found, FetchFailure):
         return found
     failure = FetchFailure("not_found", "the web archive has no copy of it")
-    for wanted in nearest_first(found, moment)[:_MOST_TRIES]:
-        answer = original_bytes(get, wanted)
-        if isinstance(answer, FetchFailure):
-            failure = answer
+    for candidate in nearest_first(found, moment)[:_MAX_TRIES]:
+        result = original_bytes(get, candidate)
+        if isinstance(result, FetchFailure):
+            failure = result
             continue
-        memento, reply = answer
-        with reply.body:
-            body = reply.body.read()
-        # The archive's own dates and validators say nothing of the page.
-        headers = {k: v for k, v in reply.headers.items() if k.startswith("content-")}
+        memento, response = result
+        with response.body:
+            body = response.body.read()
+        # The archive's own dates and validators say nothing about the page.
+        headers = {
+            name: value for name, value in response.headers.items() if name.startswith("content-")
+        }
         headers[MEMENTO] = memento.url
         copy = examine_copy(texts, target, body, headers, SECOND_HAND, memento.at)
-        if not copy.doubt:
+        if not copy.rejection:
             return copy
         failure = FetchFailure(
-            copy.doubt.reason, f"its copy of {memento.at[:10]}: {copy.doubt.detail}"
+            copy.rejection.reason, f"its copy of {memento.at[:10]}: {copy.rejection.detail}"
         )
     return failure

@@ -30,9 +30,10 @@ Part = Literal["body", "sidecar", "journal", "format", "state", "view"]
 
 FACTS = "facts"
 VIEW_TABLES = (*VIEW_STAGES, FACTS)
+_STATE_PATH = "visits/state"
 _GONE = "it was stored, and is gone"
-_MOST_THREADS = 4
-_FILES_WORTH_A_THREAD = 64
+_MAX_THREADS = 4
+_MIN_FILES_PER_THREAD = 64
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,35 +48,60 @@ class Fault:
         return f"{self.path}: {self.damage}: {self.detail}" + (f" ({self.key})" * bool(self.key))
 
 
+@dataclass(frozen=True, slots=True)
+class Verification:
+    location: str
+    captures: int
+    size: int
+    faults: Sequence[Fault]
+
+
+def verify(workspace: Workspace) -> Verification:
+    """Rehash every file. Writes nothing, and may run beside a fetch."""
+    store = workspace.store
+    audit = ArchiveAudit(store)
+    faults = [*audit.faults, *faults_on_opening(store, audit)]
+    if not any(fault.part in ("format", "state") for fault in faults):
+        markers = (workspace.root / STATE_FOLDER).glob("runs/*.unfinished")
+        try:
+            faults += rebuildable_view_faults(
+                workspace, Archive(store), {marker.stem for marker in markers}
+            )
+        except ArchiveError as error:
+            faults += _explained(error, audit)
+    size = sum(version.size for version in audit.versions.values())
+    return Verification(store.location, len(audit.versions), size, faults)
+
+
 class ArchiveAudit:
-    """Needs only a store, since a damaged archive may not open. Safe beside a run at work."""
+    """Needs only a store, since a damaged archive may not open. Safe to use during a run."""
 
     def __init__(self, store: Store) -> None:
         self._store = store
-        # Witnesses speak only after a commit, so all that they name must be in the later listing.
+        # The journal and the working state name only committed files. They are read first, so
+        # every file that they name must be in the listing that follows.
         self.expected = ExpectedFiles(store)
         self.files = {path for area in (VERSIONS, QUARANTINE) for path in store.paths(area)}
-        named = set(filter(self.was_stored, {*self.expected.entries, *self.expected.current}))
-        self.versions: dict[str, Version] = {}  # Each sound sidecar, by its body's path.
-        # A body that has no sidecar and no witness was never committed, and is passed over.
-        paths = sorted(named | set(captures.committed_among(self.files)))
+        recorded = set(filter(self.was_stored, {*self.expected.entries, *self.expected.current}))
+        self.versions: dict[str, Version] = {}  # Each valid sidecar, by its body's path.
+        # A body with no sidecar that no record names was never committed, and is skipped.
+        paths = sorted(recorded | set(captures.committed_among(self.files)))
         found = list(self._capture_faults(paths))
-        unrecorded = list(self._unrecorded())
+        unrecorded = list(self._unrecorded_faults())
         purged = self.expected.purged
         self.faults = [
             *(it for it in found if it.path.removesuffix(SIDECAR) not in purged),
             *unrecorded,
-            *self._unpurged(),
+            *self._unpurged_faults(),
             *(Fault(it, "missing", "journal", None, _GONE) for it in self.expected.lost_segments),
             *(_segment_fault(*it) for it in self.expected.broken_segments.items()),
         ]
 
     def was_stored(self, path: str) -> bool:
-        """A damaged segment's word is not enough: the damage may be in the path."""
-        said = self.expected
-        return any(
-            path in it for it in (said.sidecar_hashes, said.current, said.purged, self.files)
-        )
+        """A line in a damaged segment is not enough: the damage may be in the path."""
+        expected = self.expected
+        records = (expected.sidecar_hashes, expected.current, expected.purged, self.files)
+        return any(path in paths for paths in records)
 
     def _capture_faults(self, paths: Sequence[str]) -> Iterator[Fault]:
         bodies = checksums(self._store, paths)
@@ -84,46 +110,118 @@ class ArchiveAudit:
             key = self.expected.key_of(path)
             if not key and data is None:
                 continue  # It has just been pushed out of quarantine.
-            version = self._sidecar(path, data, body)
+            version = self._check_sidecar(path, data, body)
             if isinstance(version, Fault):
                 yield version
             else:
                 self.versions[path] = version
             known = self.versions.get(path) or self.expected.current.get(path)
             if known:
-                yield from _compared(path, "body", known.key, body, recorded_checksum(known))
+                yield from _checksum_faults(path, "body", known.key, body, recorded_checksum(known))
             elif body is None:
                 yield Fault(path, "missing", "body", key, _GONE)
             elif not matches_hash_in_name(path, body.sha256):
                 yield Fault(path, "altered", "body", key, "its SHA-256 is not the one in its name")
 
-    def _sidecar(self, path: str, data: bytes | None, body: Checksum | None) -> Version | Fault:
+    def _check_sidecar(
+        self, path: str, data: bytes | None, body: Checksum | None
+    ) -> Version | Fault:
         name, key = path + SIDECAR, self.expected.key_of(path)
         if data is None:
             return Fault(name, "missing", "sidecar", key, _GONE)
-        if not (version := version_in(data)):
-            return Fault(name, _unreadable(data), "sidecar", key, "it cannot be read")
-        if doubt := sidecar_problem(version, data, path, body, self.expected):
-            return Fault(name, "altered", "sidecar", key, doubt)
+        if not (version := parse_sidecar(data)):
+            return Fault(name, _damage_of_unreadable(data), "sidecar", key, "it cannot be read")
+        if problem := sidecar_problem(version, data, path, body, self.expected):
+            return Fault(name, "altered", "sidecar", key, problem)
         return version
 
-    def _unrecorded(self) -> Iterator[Fault]:
-        """A version without its line betrays a lost segment, unless its writer still owes it."""
-        owed = b"".join(filter(None, self._store.read_many(self._store.paths(intents.FOLDER))))
+    def _unrecorded_faults(self) -> Iterator[Fault]:
+        """A version with no journal line means a lost segment, unless the line is still pending."""
+        pending = b"".join(filter(None, self._store.read_many(self._store.paths(intents.FOLDER))))
         self.expected.read_journal()
         for path, version in self.versions.items():
             is_known = path in self.expected.entries or path in self.expected.purged
-            if path.startswith(VERSIONS) and not is_known and journal.quoted(path) not in owed:
+            if path.startswith(VERSIONS) and not is_known and journal.quoted(path) not in pending:
                 detail = "the journal has lost the line that records this version"
                 yield Fault(path, "unrecorded", "journal", version.key, detail)
 
-    def _unpurged(self) -> Iterator[Fault]:
+    def _unpurged_faults(self) -> Iterator[Fault]:
         for path, key in self.expected.purged.items():
             if self.files & {path, path + SIDECAR} or path in self.expected.current:
                 yield Fault(path, "unpurged", "body", key, "the journal says that it was removed")
 
 
-def version_in(sidecar: bytes | None) -> Version | None:
+def faults_on_opening(store: Store, audit: ArchiveAudit) -> Iterator[Fault]:
+    """Faults in the format file and the working state."""
+    newest = {
+        version.key: path for path, version in audit.versions.items() if path.startswith(VERSIONS)
+    }
+    try:
+        archive = Archive(store)
+        for key, path in newest.items():
+            current = archive.current(key)
+            is_behind = not current or current.path < path or not archive.visit(key)
+            is_wrong = current and current.path == path and current != audit.versions[path]
+            if (
+                (is_behind or is_wrong)
+                and path not in audit.expected.purged
+                and store.read(FORMAT_FILE)
+            ):
+                yield Fault(_STATE_PATH, "altered", "state", key, f"it is not true to {path}")
+                break
+    except ConfigError:
+        if store.read(FORMAT_FILE) is not None:
+            raise
+    except ArchiveError as error:
+        yield from _explained(error, audit)
+    if (audit.files or audit.expected.segments) and store.read(FORMAT_FILE) is None:
+        yield Fault(FORMAT_FILE, "missing", "format", None, "the archive cannot be opened")
+
+
+def rebuildable_view_faults(
+    workspace: Workspace, archive: Archive, unfinished_runs: Collection[str] = ()
+) -> Iterator[Fault]:
+    """A view that the configuration no longer asks for is not rebuilt, so it is no fault."""
+    with_facts = {f"{WATCH}:{it.name}" for it in workspace.config.watch if "fact" in it.store_as}
+    for fault in view_faults(archive, unfinished_runs):
+        area, source, kind = fault.path.split("/")[:3]
+        is_fact = (area, kind) == ("derived", FACTS)
+        if source in workspace.catalog.sources and (not is_fact or fault.key in with_facts):
+            yield fault
+
+
+def view_faults(archive: Archive, unfinished_runs: Collection[str] = ()) -> Iterator[Fault]:
+    """Views that differ from what was published. Skips those that a run has yet to update."""
+    files: list[tuple[str, str, int | None, str]] = []
+    for key in archive.visited_keys():
+        current, visit = archive.current(key), archive.visit(key)
+        if not current or (visit and visit.run in unfinished_runs):
+            continue
+        for table in VIEW_TABLES:
+            if (view := archive.views.get(table, key)) and view.shows(current):
+                files.append((view.path, key, view.size, view.sha256))
+                if view.sidecar_sha256:
+                    files.append((view.path + SIDECAR, key, None, view.sidecar_sha256))
+    found = checksums(archive.store, [file[0] for file in files])
+    for (path, key, size, digest), checksum in zip(files, found, strict=True):
+        yield from _checksum_faults(path, "view", key, checksum, Checksum(size or 0, digest))
+
+
+def written_faults(store: Store, versions: Sequence[Version]) -> Iterator[Fault]:
+    """Reads these versions back, and nothing else."""
+    bodies = checksums(store, [version.path for version in versions])
+    sidecars = store.read_many(version.path + SIDECAR for version in versions)
+    for version, body, data in zip(versions, bodies, sidecars, strict=True):
+        yield from _checksum_faults(
+            version.path, "body", version.key, body, recorded_checksum(version)
+        )
+        if parse_sidecar(data) != version:
+            damage = "missing" if data is None else _damage_of_unreadable(data)
+            detail = "it is not as it was written"
+            yield Fault(version.path + SIDECAR, damage, "sidecar", version.key, detail)
+
+
+def parse_sidecar(sidecar: bytes | None) -> Version | None:
     try:
         return decode(Version, sidecar or b"", "")
     except ArchiveError:
@@ -150,38 +248,9 @@ def sidecar_problem(
     return None
 
 
-def written_faults(store: Store, versions: Sequence[Version]) -> Iterator[Fault]:
-    """Reads these versions back, and nothing else."""
-    bodies = checksums(store, [version.path for version in versions])
-    sidecars = store.read_many(version.path + SIDECAR for version in versions)
-    for version, body, data in zip(versions, bodies, sidecars, strict=True):
-        yield from _compared(version.path, "body", version.key, body, recorded_checksum(version))
-        if version_in(data) != version:
-            damage = "missing" if data is None else _unreadable(data)
-            detail = "it is not as it was written"
-            yield Fault(version.path + SIDECAR, damage, "sidecar", version.key, detail)
-
-
-def view_faults(archive: Archive, unfinished_runs: Collection[str] = ()) -> Iterator[Fault]:
-    """Views that differ from what was published. One that a run has yet to renew is no fault."""
-    files: list[tuple[str, str, int | None, str]] = []
-    for key in archive.visited_keys():
-        current, visit = archive.current(key), archive.visit(key)
-        if not current or (visit and visit.run in unfinished_runs):
-            continue
-        for table in VIEW_TABLES:
-            if (view := archive.views.get(table, key)) and view.shows(current):
-                files.append((view.path, key, view.size, view.sha256))
-                if view.sidecar_sha256:
-                    files.append((view.path + SIDECAR, key, None, view.sidecar_sha256))
-    found = checksums(archive.store, [file[0] for file in files])
-    for (path, key, size, digest), measure in zip(files, found, strict=True):
-        yield from _compared(path, "view", key, measure, Checksum(size or 0, digest))
-
-
 def checksums(store: Store, paths: Sequence[str]) -> list[Checksum | None]:
     """On several cores: reading and hashing both let other threads run."""
-    count = min(os.cpu_count() or 1, _MOST_THREADS, len(paths) // _FILES_WORTH_A_THREAD)
+    count = min(os.cpu_count() or 1, _MAX_THREADS, len(paths) // _MIN_FILES_PER_THREAD)
     if count < 2:
         return list(store.checksum_many(paths))
     found: list[Checksum | None] = [None] * len(paths)
@@ -196,88 +265,27 @@ def recorded_checksum(version: Version) -> Checksum:
     return Checksum(version.size, version.sha256)
 
 
-def _compared(
-    path: str, part: Part, key: str, found: Checksum | None, stored: Checksum
+def _checksum_faults(
+    path: str, part: Part, key: str, actual: Checksum | None, expected: Checksum
 ) -> Iterator[Fault]:
-    if found is None:
+    if actual is None:
         yield Fault(path, "missing", part, key, _GONE)
-    elif found.sha256 != stored.sha256 and found.size < stored.size:
-        yield Fault(path, "truncated", part, key, f"it has {found.size:,} of {stored.size:,} bytes")
-    elif found.sha256 != stored.sha256:
+    elif actual.sha256 != expected.sha256 and actual.size < expected.size:
+        yield Fault(
+            path, "truncated", part, key, f"it has {actual.size:,} of {expected.size:,} bytes"
+        )
+    elif actual.sha256 != expected.sha256:
         yield Fault(path, "altered", part, key, "its SHA-256 is not the recorded one")
 
 
 def _segment_fault(path: str, data: bytes) -> Fault:
-    return Fault(path, _unreadable(data), "journal", None, "its SHA-256 is not the one in its name")
+    return Fault(
+        path, _damage_of_unreadable(data), "journal", None, "its SHA-256 is not the one in its name"
+    )
 
 
-def _unreadable(data: bytes) -> Damage:
+def _damage_of_unreadable(data: bytes) -> Damage:
     return "altered" if data.endswith((b"}\n", b"}\r\n")) else "truncated"
-
-
-STATE = "visits/state"
-
-
-@dataclass(frozen=True, slots=True)
-class Verification:
-    location: str
-    captures: int
-    size: int
-    faults: Sequence[Fault]
-
-
-def verify(workspace: Workspace) -> Verification:
-    """Rehash every file. Writes nothing, and may run beside a fetch."""
-    store = workspace.store
-    audit = ArchiveAudit(store)
-    found = [*audit.faults, *faults_on_opening(store, audit)]
-    if not any(fault.part in ("format", "state") for fault in found):
-        marks = (workspace.root / STATE_FOLDER).glob("runs/*.unfinished")
-        try:
-            found += rebuildable_view_faults(
-                workspace, Archive(store), {mark.stem for mark in marks}
-            )
-        except ArchiveError as error:
-            found += _explained(error, audit)
-    size = sum(version.size for version in audit.versions.values())
-    return Verification(store.location, len(audit.versions), size, found)
-
-
-def rebuildable_view_faults(
-    workspace: Workspace, archive: Archive, unfinished_runs: Collection[str] = ()
-) -> Iterator[Fault]:
-    """A view that the configuration no longer asks for is not made again, so it is not missed."""
-    with_facts = {f"{WATCH}:{it.name}" for it in workspace.config.watch if "fact" in it.store_as}
-    for fault in view_faults(archive, unfinished_runs):
-        area, source, kind = fault.path.split("/")[:3]
-        is_fact = (area, kind) == ("derived", FACTS)
-        if source in workspace.catalog.sources and (not is_fact or fault.key in with_facts):
-            yield fault
-
-
-def faults_on_opening(store: Store, audit: ArchiveAudit) -> Iterator[Fault]:
-    """Of the format file and the working state."""
-    newest = {it.key: path for path, it in audit.versions.items() if path.startswith(VERSIONS)}
-    try:
-        archive = Archive(store)
-        for key, path in newest.items():
-            current = archive.current(key)
-            is_behind = not current or current.path < path or not archive.visit(key)
-            is_wrong = current and current.path == path and current != audit.versions[path]
-            if (
-                (is_behind or is_wrong)
-                and path not in audit.expected.purged
-                and store.read(FORMAT_FILE)
-            ):
-                yield Fault(STATE, "altered", "state", key, f"it is not true to {path}")
-                break
-    except ConfigError:
-        if store.read(FORMAT_FILE) is not None:
-            raise
-    except ArchiveError as error:
-        yield from _explained(error, audit)
-    if (audit.files or audit.expected.segments) and store.read(FORMAT_FILE) is None:
-        yield Fault(FORMAT_FILE, "missing", "format", None, "the archive cannot be opened")
 
 
 def _explained(error: ArchiveError, audit: ArchiveAudit) -> Iterator[Fault]:

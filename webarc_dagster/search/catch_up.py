@@ -1,4 +1,4 @@
-"""Brings the search index level with the archive, whoever wrote to that and wherever."""
+"""Updates the search index from the archive, which any process or machine may have changed."""
 
 from collections.abc import Collection, Iterable
 from contextlib import suppress
@@ -22,103 +22,104 @@ from webarc_dagster.stages import INDEX
 from webarc_dagster.workspace.catalog import Catalog
 from webarc_dagster.workspace.workspace import Workspace
 
-_TARGETS_IN_A_COMMIT = 4096
-_CLOCKS_DIFFER_BY = 600
+_MAX_TARGETS_PER_COMMIT = 4096
+_MAX_CLOCK_SKEW_SECONDS = 600
 
 
 @dataclass(frozen=True, slots=True)
-class Lag:
-    """Keys for which the index is not right."""
+class IndexLag:
+    """Keys for which the index is out of date."""
 
     missing: set[str] = field(default_factory=set)
     surplus: set[str] = field(default_factory=set)
 
 
-def catch_up(workspace: Workspace, index: SearchIndex) -> Lag:
-    """Gives what is left to a fetch that is under way, or could not be read."""
-    archive, edited_at, left = workspace.archive, workspace.edited_at(), Lag()
-    # A mark vouches for the files as they are now, and the folder may have been read long ago.
+def catch_up(workspace: Workspace, index: SearchIndex) -> IndexLag:
+    """Returns the keys that are left to a running fetch, or that could not be read."""
+    archive, edited_at, remaining = workspace.archive, workspace.edited_at(), IndexLag()
+    # A checkpoint describes the files as they are now, but the workspace may be long out of date.
     catalog = Catalog(workspace.root, load_config(workspace.root), lambda: archive)
     segments = checkpoints.segments_by_source(archive)
     for source in catalog.sources:
-        then = checkpoints.load(workspace.state_dir, source)
-        now = _mark(archive, source, edited_at, segments[source])
-        if then != now:
-            keys = checkpoints.keys_to_check(archive, then, now)
-            lag = _level(workspace, catalog, index, source, keys)
+        saved = checkpoints.load(workspace.state_dir, source)
+        current = _checkpoint(archive, source, edited_at, segments[source])
+        if saved != current:
+            keys = checkpoints.keys_to_check(archive, saved, current)
+            lag = _update_source(workspace, catalog, index, source, keys)
             pending = tuple(sorted(lag.missing | lag.surplus))
-            checkpoints.save(workspace.state_dir, source, replace(now, pending=pending))
-            left = Lag(left.missing | lag.missing, left.surplus | lag.surplus)
-    return left
+            checkpoints.save(workspace.state_dir, source, replace(current, pending=pending))
+            remaining = IndexLag(remaining.missing | lag.missing, remaining.surplus | lag.surplus)
+    return remaining
 
 
 def record_checkpoint(workspace: Workspace, run: Run) -> None:
-    """Spare the next search from checking a source that this run has indexed whole."""
+    """Save the next search from checking a source that this run has fully indexed."""
     if INDEX not in run.stages or is_worker():
         return
-    edited_at, written = workspace.edited_at(), _written_by_a_search(workspace.state_dir)
-    disturbed_at = max(edited_at, written.stat().st_mtime if written.exists() else 0)
-    if disturbed_at >= datetime.fromisoformat(run.started_at).timestamp():
+    edited_at, marker = workspace.edited_at(), _search_write_marker(workspace.state_dir)
+    changed_at = max(edited_at, marker.stat().st_mtime if marker.exists() else 0)
+    if changed_at >= datetime.fromisoformat(run.started_at).timestamp():
         checkpoints.forget(workspace.state_dir, run.source)
     elif len(run.targets) == len(run.listing.targets):
-        archive, since = run.archive, later(run.started_at, -_CLOCKS_DIFFER_BY)
+        archive, since = run.archive, later(run.started_at, -_MAX_CLOCK_SKEW_SECONDS)
         visits = filter(None, (archive.visit(target.key) for target in run.targets))
         by_others = (it.key for it in visits if it.run != run.id and it.checked_at >= since)
         segments = checkpoints.segments_by_source(archive)[run.source]
-        mark = _mark(archive, run.source, edited_at, segments)
+        checkpoint = _checkpoint(archive, run.source, edited_at, segments)
         pending = tuple({*by_others, *run.report.problems})
-        checkpoints.save(workspace.state_dir, run.source, replace(mark, pending=pending))
+        checkpoints.save(workspace.state_dir, run.source, replace(checkpoint, pending=pending))
 
 
-def _mark(archive: Archive, source: str, edited_at: float, segments: set[str]) -> Checkpoint:
+def _checkpoint(archive: Archive, source: str, edited_at: float, segments: set[str]) -> Checkpoint:
     discovery = last_discovery(archive, source)
     return Checkpoint(f"{edited_at!r} {discovery.sha256 if discovery else ''}", frozenset(segments))
 
 
-def _level(
+def _update_source(
     workspace: Workspace, catalog: Catalog, index: SearchIndex, source: str, keys: set[str] | None
-) -> Lag:
-    """Check these keys, or all, and put right those that no running fetch is about to."""
+) -> IndexLag:
+    """Check these keys, or all, and update those that no running fetch is about to index."""
     archive, checks_all = workspace.archive, keys is None
     if keys is None:
         keys = {*archive.visited_keys(source), *index.keys(source)}
-    wrong = {key for key in keys if not _is_right(archive, index, key)}
-    in_hand = _in_hand(workspace, wrong)
-    if not (wrong - in_hand or (checks_all and keys)):
-        return Lag(in_hand)
+    outdated = {key for key in keys if not _is_up_to_date(archive, index, key)}
+    in_progress = _keys_in_progress(workspace, outdated)
+    if not (outdated - in_progress or (checks_all and keys)):
+        return IndexLag(in_progress)
     listing = catalog.listing(source)
     listed = {it.key: it for it in listing.targets if it.key in keys}
-    stored = {key for key in wrong - in_hand if archive.current(key)}
+    stored = {key for key in outdated - in_progress if archive.current(key)}
     unlisted = set() if listing.problems else keys - listed.keys()
-    surplus = {key for key in unlisted | (wrong - in_hand - stored) if index.has(key)}
+    surplus = {key for key in unlisted | (outdated - in_progress - stored) if index.has(key)}
     missing = stored & listed.keys()
     if missing or surplus:
-        with suppress(IndexBusyError), index.turn(wait=not _is_fetching(workspace)):
-            _written_by_a_search(workspace.state_dir).touch()
+        with suppress(IndexBusyError), index.write_lock(wait=not _is_fetching(workspace)):
+            _search_write_marker(workspace.state_dir).touch()
             index.remove(list(surplus))
             surplus = set()
             missing = _add(workspace, index, (listed[key] for key in sorted(missing)))
-    return Lag(missing | in_hand, surplus)
+    return IndexLag(missing | in_progress, surplus)
 
 
 def _add(workspace: Workspace, index: SearchIndex, targets: Iterable[Target]) -> set[str]:
-    """Gives the keys that could not be added."""
+    """Returns the keys that could not be added."""
     archive = workspace.archive
-    # Another search may have done the work while this one waited for its turn.
-    needed = [it for it in targets if not _is_right(archive, index, it.key)]
+    # Another search may have done the work while this one waited for the lock.
+    needed = [it for it in targets if not _is_up_to_date(archive, index, it.key)]
     with workspace.texts() as texts:
-        for start in range(0, len(needed), _TARGETS_IN_A_COMMIT):
-            index.replace(updates_for(archive, texts, needed[start : start + _TARGETS_IN_A_COMMIT]))
-    return {it.key for it in needed if not _is_right(archive, index, it.key)}
+        for start in range(0, len(needed), _MAX_TARGETS_PER_COMMIT):
+            batch = needed[start : start + _MAX_TARGETS_PER_COMMIT]
+            index.replace(updates_for(archive, texts, batch))
+    return {it.key for it in needed if not _is_up_to_date(archive, index, it.key)}
 
 
-def _is_right(archive: Archive, index: SearchIndex, key: str) -> bool:
+def _is_up_to_date(archive: Archive, index: SearchIndex, key: str) -> bool:
     version = archive.current(key)
-    return index.holds(key, stamp_of(archive, version)) if version else not index.has(key)
+    return index.has_chunks(key, stamp_of(archive, version)) if version else not index.has(key)
 
 
-def _in_hand(workspace: Workspace, keys: Collection[str]) -> set[str]:
-    """Those that a run on this machine has visited and will index itself."""
+def _keys_in_progress(workspace: Workspace, keys: Collection[str]) -> set[str]:
+    """The keys that a run on this machine has visited and will index itself."""
     if not keys or not _is_fetching(workspace):
         return set()
     from webarc_dagster.pipeline import resume
@@ -134,5 +135,5 @@ def _is_fetching(workspace: Workspace) -> bool:
     return resume.any_alive(workspace.state_dir)
 
 
-def _written_by_a_search(state_dir: Path) -> Path:
+def _search_write_marker(state_dir: Path) -> Path:
     return index_folder(state_dir) / "caught-up"

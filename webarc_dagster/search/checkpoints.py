@@ -1,4 +1,4 @@
-"""How far the index is known to have followed each source, so that a search need not look."""
+"""Records how much of each source is indexed, so that a search need not check every target."""
 
 from collections import defaultdict
 from contextlib import suppress
@@ -23,22 +23,28 @@ class Checkpoint:
 
 
 def segments_by_source(archive: Archive) -> defaultdict[str, set[str]]:
-    """Those that the open archive has taken in, which may be fewer than the store has by now."""
-    found = defaultdict(set)
+    """The journal segments that the open archive has read. The store may have more by now."""
+    segments = defaultdict(set)
     for path in archive.state.journal_segments:
-        found[path.split("/")[2]].add(path)
-    return found
+        segments[path.split("/")[2]].add(path)
+    return segments
 
 
-def keys_to_check(archive: Archive, then: Checkpoint | None, now: Checkpoint) -> set[str] | None:
-    """Those that may have changed since the mark. None if any may have."""
-    if then is None or then.settings != now.settings or not then.segments <= now.segments:
+def keys_to_check(
+    archive: Archive, saved: Checkpoint | None, current: Checkpoint
+) -> set[str] | None:
+    """The keys that may have changed since the saved checkpoint. None means all of them."""
+    if (
+        saved is None
+        or saved.settings != current.settings
+        or not saved.segments <= current.segments
+    ):
         return None
-    added = now.segments - then.segments
+    added = current.segments - saved.segments
     listings = archive.store.paths_many({path.rpartition("/")[0] for path in added})
     if added.difference(*listings):  # A purge has rewritten them.
         return None
-    return {*then.pending, *(record.key for record in journal.read(archive.store, sorted(added)))}
+    return {*saved.pending, *(record.key for record in journal.read(archive.store, sorted(added)))}
 
 
 def load(state_dir: Path, source: str) -> Checkpoint | None:
@@ -48,9 +54,9 @@ def load(state_dir: Path, source: str) -> Checkpoint | None:
     return None
 
 
-def save(state_dir: Path, source: str, mark: Checkpoint) -> None:
-    """A mark that is lost costs the next search one look at every target, and nothing more."""
-    content = to_json((mark.settings, mark.segments, mark.pending))
+def save(state_dir: Path, source: str, checkpoint: Checkpoint) -> None:
+    """If a checkpoint is lost, the next search only has to check every target once."""
+    content = to_json((checkpoint.settings, checkpoint.segments, checkpoint.pending))
     with suppress(OSError):
         write_file(_path(state_dir, source), content, sync=False)
 

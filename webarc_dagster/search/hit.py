@@ -1,4 +1,4 @@
-"""What a search gives."""
+"""One search result."""
 
 from dataclasses import dataclass
 

@@ -19,10 +19,10 @@ if TYPE_CHECKING:
     from filelock import BaseFileLock
 
 _FOLDER = "search-2"  # A new schema or analyzer takes a new folder, which then fills itself.
-_SHOWN = ("key", "url", "title", "heading", "page", "text", "sha256", "fetched_at", "caveat")
-_STORED = (*_SHOWN, "label", "number")
-_WRITER_MEMORY = 96_000_000
-_SMALL = 500  # Passages. Among so few, deleted ones would skew the weights of words.
+_HIT_FIELDS = ("key", "url", "title", "heading", "page", "text", "sha256", "fetched_at", "caveat")
+_STORED_FIELDS = (*_HIT_FIELDS, "label", "number")
+_WRITER_MEMORY_BYTES = 96_000_000
+_MAX_PASSAGES_TO_COMPACT = 500  # Among so few, deleted ones would skew term weights.
 
 
 def _schema() -> tantivy.Schema:
@@ -34,11 +34,12 @@ def _schema() -> tantivy.Schema:
 
 
 SCHEMA = _schema()
-_spelled_name = lru_cache(maxsize=64)(normalize)  # A page's title comes with each of its chunks.
+# Cached, because a page's title comes with each of its chunks.
+_normalize_heading = lru_cache(maxsize=64)(normalize)
 
 
 @dataclass(frozen=True, slots=True)
-class Update:
+class IndexUpdate:
     key: str
     chunks_sha256: str
     chunks: Iterable[Json]
@@ -59,11 +60,11 @@ def index_revision(state_dir: Path) -> tuple[int, int] | None:
 
 
 class SearchIndex:
-    """Reads see the index as it was when this was opened, or when it last had the turn."""
+    """Reads see the index as it was when this was opened, or when it last took the write lock."""
 
     def __init__(self, state_dir: Path) -> None:
         self._folder = index_folder(state_dir)
-        with self._failures():
+        with self._as_archive_error():
             if not index_revision(state_dir):
                 self._folder.mkdir(parents=True, exist_ok=True)
                 with self._lock:
@@ -74,31 +75,34 @@ class SearchIndex:
         self._index.register_tokenizer("words", analyzer())
         self._searcher = self._index.searcher()
 
-    def holds(self, key: str, chunks_sha256: str) -> bool:
-        return self._has("stamp", f"{key} {chunks_sha256}")
+    def has_chunks(self, key: str, chunks_sha256: str) -> bool:
+        return self._has_term("stamp", f"{key} {chunks_sha256}")
 
     def has(self, key: str) -> bool:
-        return self._has("key", key)
+        return self._has_term("key", key)
 
     def keys(self, source: str) -> list[str]:
-        """Among them may be some that were removed."""
+        """May include keys that were removed."""
         return [key for key, _ in self._searcher.terms_with_prefix("key", f"{source}:")]
 
-    def best(self, queries: Sequence[Query], limit: int) -> list[Json]:
+    def top_passages(self, queries: Sequence[Query], limit: int) -> list[Json]:
         """The passages that score highest by any of the queries."""
-        with self._failures():
-            found = [it for q in queries for it in self._searcher.search(q, limit, False).hits]
+        with self._as_archive_error():
+            found = [
+                hit for query in queries for hit in self._searcher.search(query, limit, False).hits
+            ]
             best: dict[tuple[int, int], Json] = {}
             for score, address in sorted(found, key=lambda it: -it[0]):
-                if (place := (address.segment_ord, address.doc)) not in best and len(best) < limit:
+                position = (address.segment_ord, address.doc)
+                if position not in best and len(best) < limit:
                     record = self._record(address)
-                    best[place] = {name: record.get(name) for name in _SHOWN}
-                    best[place]["score"] = round(score, 4)
+                    best[position] = {name: record.get(name) for name in _HIT_FIELDS}
+                    best[position]["score"] = round(score, 4)
             return list(best.values())
 
-    def replace(self, updates: Iterable[Update], threads: int = 2) -> None:
+    def replace(self, updates: Iterable[IndexUpdate], threads: int = 2) -> None:
         has_deleted = False
-        with self.turn():
+        with self.write_lock():
             with self._writing(threads) as writer:
                 for update in updates:
                     if self.has(update.key):
@@ -111,30 +115,30 @@ class SearchIndex:
                     for chunk in update.chunks:
                         writer.add_document(_document(chunk | {"caveat": update.caveat}))
             if has_deleted:
-                self._tidy_if_small()
+                self._compact_if_small()
 
     def remove(self, keys: Sequence[str]) -> None:
         if present := [key for key in keys if self.has(key)]:
-            with self.turn():
+            with self.write_lock():
                 with self._writing() as writer:
                     for key in present:
                         writer.delete_documents_by_term("key", key)
-                self._tidy_if_small()
+                self._compact_if_small()
 
     def rewrite(self) -> None:
         """Leave nothing of removed passages in the files. It costs as much as indexing anew."""
-        with self.turn(), self._writing() as writer:
+        with self.write_lock(), self._writing() as writer:
             writer.delete_all_documents()
             everything = self._searcher.search(Query.all_query(), self._searcher.num_docs + 1)
             for _, address in everything.hits:
                 writer.add_document(_document(self._record(address)))
 
     @contextmanager
-    def turn(self, *, wait: bool = True) -> Iterator[None]:
-        """Be the one writer. Without `wait`, raises `IndexBusyError` if another is."""
+    def write_lock(self, *, wait: bool = True) -> Iterator[None]:
+        """Without `wait`, raises `IndexBusyError` if another process holds the lock."""
         from filelock import Timeout
 
-        with self._failures():
+        with self._as_archive_error():
             try:
                 held = self._lock.acquire(blocking=wait)
             except Timeout:
@@ -143,15 +147,15 @@ class SearchIndex:
                 self._reload()
                 yield
 
-    def _tidy_if_small(self) -> None:
-        if self._searcher.num_docs <= _SMALL:
+    def _compact_if_small(self) -> None:
+        if self._searcher.num_docs <= _MAX_PASSAGES_TO_COMPACT:
             self.rewrite()
 
     def _record(self, address: tantivy.DocAddress) -> Json:
         record: Json = from_json(self._searcher.doc(address)["record"][0])
         return record
 
-    def _has(self, field: str, value: str) -> bool:
+    def _has_term(self, field: str, value: str) -> bool:
         # The count is quick, but includes deleted passages.
         if not self._searcher.doc_freq(field, value):
             return False
@@ -165,7 +169,7 @@ class SearchIndex:
 
     @contextmanager
     def _writing(self, threads: int = 2) -> Iterator[tantivy.IndexWriter]:
-        writer = self._index.writer(_WRITER_MEMORY, num_threads=threads)
+        writer = self._index.writer(_WRITER_MEMORY_BYTES, num_threads=threads)
         try:
             yield writer
             writer.commit()
@@ -181,7 +185,7 @@ class SearchIndex:
         return FileLock(self._folder / "turn.lock")
 
     @contextmanager
-    def _failures(self) -> Iterator[None]:
+    def _as_archive_error(self) -> Iterator[None]:
         try:
             yield
         except (ValueError, OSError) as error:
@@ -195,7 +199,7 @@ class IndexBusyError(Exception):
 
 
 def _document(record: Json) -> Document:
-    """Of a chunk, or of the stamp that says which chunks a key has."""
+    """The document for a chunk, or for the stamp that records which chunks a key has."""
     document, key = Document(), record["key"]
     document.add_text("key", key)
     if "stamp" in record:
@@ -203,16 +207,16 @@ def _document(record: Json) -> Document:
         document.add_bytes("record", to_json(record))
         return document
     document.add_text("source", key.partition(":")[0])
-    for name in _names(record):
-        document.add_text("words", _spelled_name(name))
+    for name in _titles_and_headings(record):
+        document.add_text("words", _normalize_heading(name))
     document.add_text("words", normalize(without_link_targets(record["text"])))
-    document.add_bytes("record", to_json({name: record.get(name) for name in _STORED}))
+    document.add_bytes("record", to_json({name: record.get(name) for name in _STORED_FIELDS}))
     return document
 
 
-def _names(chunk: Json) -> list[str]:
-    """Titles and headings weigh more by being said again. One field keeps a query fast."""
+def _titles_and_headings(chunk: Json) -> list[str]:
+    """Titles and headings are repeated to weigh more. One field keeps a query fast."""
     title, headings = chunk["title"], chunk["heading"].split(" > ") if chunk["heading"] else []
-    # The top heading and the label often repeat the title, but for the site's name.
+    # The top heading and the label often repeat the title, apart from the site's name.
     others = (it for it in (chunk["label"], *headings) if not f"{title} ".startswith(f"{it} "))
     return [title, *others, *([title, title] if chunk["number"] == 1 else headings[-1:])]

@@ -6,17 +6,17 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from webarc_dagster.errors import UsageError
-from webarc_dagster.search.terms import COMMON_WORDS, UNSPACED, analyzer, normalize
+from webarc_dagster.search.terms import STOP_WORDS, UNSPACED, analyzer, normalize
 
-Terms = tuple[str, ...]  # One term, or several that must stand in a row.
+Terms = tuple[str, ...]  # One term, or several that must be adjacent.
 
-_LONGEST_QUERY = 10_000
+_MAX_QUERY_CHARS = 10_000
 _PHRASE = re.compile(r'["“”„]([^"“”„]*)["“”„]')
-_COMMON = re.compile(r"\W*([a-zA-Z]+)(?:['’]s)?[^\w+#]*")
+_PLAIN_WORD = re.compile(r"\W*([a-zA-Z]+)(?:['’]s)?[^\w+#]*")
 _HYPHEN_IN_PROSE = re.compile(r"(?<=[a-z]{2})-(?=[a-z]{2})")
-_SHORTEST_SENTENCE = 5  # In so many words, `high-speed` is more likely two words than a name.
+_MIN_SENTENCE_WORDS = 5  # In so many words, `high-speed` is more likely two words than a name.
 _OPERATORS = ("AND", "OR", "NOT")
-_SHORTEST_CLAUSE = 4  # So many letters of Chinese or Japanese may be more than one word.
+_MIN_CLAUSE_CHARS = 4  # So many letters of Chinese or Japanese may be more than one word.
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,39 +25,39 @@ class ParsedQuery:
     optional: tuple[Terms, ...]
 
 
-def parse(typed: str) -> ParsedQuery:
-    if len(typed) > _LONGEST_QUERY:
-        raise UsageError(f"a query may have at most {_LONGEST_QUERY:,} characters")
-    typed = unicodedata.normalize("NFKC", typed.encode(errors="replace").decode())
+def parse(query: str) -> ParsedQuery:
+    if len(query) > _MAX_QUERY_CHARS:
+        raise UsageError(f"a query may have at most {_MAX_QUERY_CHARS:,} characters")
+    query = unicodedata.normalize("NFKC", query.encode(errors="replace").decode())
     analyze = analyzer().analyze
 
     def terms(texts: list[str]) -> tuple[Terms, ...]:
         found = (tuple(analyze(normalize(text))) for text in texts)
         return tuple(dict.fromkeys(filter(None, found)))
 
-    words = _PHRASE.sub(" ", typed).split()
-    if sum(not _is_common(word) for word in words) >= _SHORTEST_SENTENCE:
+    words = _PHRASE.sub(" ", query).split()
+    if sum(not _is_stop_word(word) for word in words) >= _MIN_SENTENCE_WORDS:
         words = [part for word in words for part in _HYPHEN_IN_PROSE.split(word)]
-    telling = [reading for word in words if not _is_common(word) for reading in _readings(word)]
-    required = terms(_PHRASE.findall(typed))
-    return ParsedQuery(required, terms(telling) or (() if required else terms(words)))
+    keywords = [variant for word in words if not _is_stop_word(word) for variant in _variants(word)]
+    required = terms(_PHRASE.findall(query))
+    return ParsedQuery(required, terms(keywords) or (() if required else terms(words)))
 
 
-def _is_common(word: str) -> bool:
-    found = _COMMON.fullmatch(word)
-    if not found or found[1].lower() not in COMMON_WORDS:
+def _is_stop_word(word: str) -> bool:
+    match = _PLAIN_WORD.fullmatch(word)
+    if not match or match[1].lower() not in STOP_WORDS:
         return False
-    is_acronym = len(found[1]) > 1 and found[1].isupper() and found[1] not in _OPERATORS
+    is_acronym = len(match[1]) > 1 and match[1].isupper() and match[1] not in _OPERATORS
     return not is_acronym
 
 
-def _readings(word: str) -> Iterator[str]:
+def _variants(word: str) -> Iterator[str]:
     """`foo-bar` is a phrase. Text without spaces may be a sentence, so its parts count too."""
     yield word
     if runs := UNSPACED.findall(word):
         yield from UNSPACED.split(word)
         for run in runs:
-            if len(run) >= _SHORTEST_CLAUSE:
+            if len(run) >= _MIN_CLAUSE_CHARS:
                 yield from (run[start : start + 2] for start in range(len(run) - 1))
             elif len(run) > 1:
                 yield run

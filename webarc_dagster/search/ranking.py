@@ -12,56 +12,56 @@ from webarc_dagster.search.rerank import RERANK_DEPTH, best_first, rerank
 
 __all__ = ["Hit", "search"]
 
-_HITS_FROM_ONE_KEY = 2
-_MOST_IN_A_ROUND = 100_000
+_MAX_HITS_PER_KEY = 2
+_MAX_DEPTH = 100_000
 
 
 def search(
     index: SearchIndex,
-    typed: str,
+    query_text: str,
     limit: int,
     within: Sequence[str],
     is_current: Callable[[Hit], bool],
 ) -> list[Hit]:
     """Best first. `within` holds keys and source names; empty means all."""
-    wanted = parse(typed)
-    queries, enough = _queries(wanted), max(limit, RERANK_DEPTH)
+    parsed = parse(query_text)
+    queries, hits_needed = _queries(parsed), max(limit, RERANK_DEPTH)
     has_keys = any(":" in name for name in within)
-    share = enough if has_keys and len(within) == 1 else _HITS_FROM_ONE_KEY
-    depth, spent = min(enough * 3 // 2, _MOST_IN_A_ROUND), set[str]()
-    # A filter stops the index from skipping, so sources are first sifted from the plain result.
+    max_per_key = hits_needed if has_keys and len(within) == 1 else _MAX_HITS_PER_KEY
+    depth, excluded = min(hits_needed * 3 // 2, _MAX_DEPTH), set[str]()
+    # A filter stops the index from skipping, so the first pass filters by source in Python.
     scope = within if has_keys else ()
     hits: dict[Hit, None] = {}
-    shown: Counter[str] = Counter()
+    hits_per_key: Counter[str] = Counter()
     while True:
-        narrowed = [_narrowed(query, scope, spent) for query in queries]
-        found = best_first([Hit(**hit) for hit in index.best(narrowed, depth)])
+        filtered = [_filtered(query, scope, excluded) for query in queries]
+        found = best_first([Hit(**hit) for hit in index.top_passages(filtered, depth)])
         for hit in found:
-            is_inside = not within or hit.key in within or hit.key.partition(":")[0] in within
-            if not is_inside or hit.key in spent or hit in hits:
+            is_in_scope = not within or hit.key in within or hit.key.partition(":")[0] in within
+            if not is_in_scope or hit.key in excluded or hit in hits:
                 continue
             if current := is_current(hit):
                 hits[hit] = None
-                shown[hit.key] += 1
-            if not current or shown[hit.key] == share:
-                spent.add(hit.key)
-            if len(hits) == enough:
+                hits_per_key[hit.key] += 1
+            if not current or hits_per_key[hit.key] == max_per_key:
+                excluded.add(hit.key)
+            if len(hits) == hits_needed:
                 break
-        if len(hits) == enough or len(found) < depth or depth == _MOST_IN_A_ROUND:
-            ranked = rerank(list(hits), typed) if wanted.optional else list(hits)
+        if len(hits) == hits_needed or len(found) < depth or depth == _MAX_DEPTH:
+            ranked = rerank(list(hits), query_text) if parsed.optional else list(hits)
             return ranked[: max(limit, 0)]
-        scope, depth = within, min(depth * 2, _MOST_IN_A_ROUND)
+        scope, depth = within, min(depth * 2, _MAX_DEPTH)
 
 
-def _queries(wanted: ParsedQuery) -> list[Query]:
-    """Those whose best passages, taken together, are the best of all.
+def _queries(parsed: ParsedQuery) -> list[Query]:
+    """The queries whose best passages, taken together, are the best of all.
 
     The index skips weak passages only in a plain list of words. So passages that have one of the
-    optional phrases are sought apart from the others.
+    optional phrases are searched for separately.
     """
-    words = [(Occur.Should, _query(it)) for it in wanted.optional if len(it) == 1]
-    phrases = [(Occur.Should, _query(it)) for it in wanted.optional if len(it) > 1]
-    required = [(Occur.Must, _query(it)) for it in wanted.required]
+    words = [(Occur.Should, _query(it)) for it in parsed.optional if len(it) == 1]
+    phrases = [(Occur.Should, _query(it)) for it in parsed.optional if len(it) > 1]
+    required = [(Occur.Must, _query(it)) for it in parsed.required]
     if required or not phrases:
         return [Query.boolean_query(required + phrases + words)]
     with_phrase = [(Occur.Must, Query.boolean_query(phrases)), *words]
@@ -74,11 +74,11 @@ def _query(terms: Terms) -> Query:
     return Query.phrase_query(SCHEMA, "words", list(terms))
 
 
-def _narrowed(query: Query, scope: Sequence[str], spent: set[str]) -> Query:
-    clauses = [(Occur.MustNot, _any_of("key", spent))] if spent else []
+def _filtered(query: Query, scope: Sequence[str], excluded: set[str]) -> Query:
+    clauses = [(Occur.MustNot, _any_of("key", excluded))] if excluded else []
     if scope:
-        inside = _any_of("key", scope).or_should_match(_any_of("source", scope))
-        clauses.append((Occur.Must, Query.const_score_query(inside, 0.0)))
+        in_scope = _any_of("key", scope).or_should_match(_any_of("source", scope))
+        clauses.append((Occur.Must, Query.const_score_query(in_scope, 0.0)))
     return Query.boolean_query([(Occur.Must, query), *clauses]) if clauses else query
 
 

@@ -13,16 +13,16 @@ from webarc_dagster.model import Target
 from webarc_dagster.pipeline import publishing
 from webarc_dagster.pipeline.origins import caveat
 from webarc_dagster.pipeline.run import Result, Run
-from webarc_dagster.search.index import SearchIndex, Update
+from webarc_dagster.search.index import IndexUpdate, SearchIndex
 from webarc_dagster.stages import CHUNKS
 
-_TARGETS_IN_A_COMMIT = 4096
+_MAX_TARGETS_PER_COMMIT = 4096
 
 
 def produce(run: Run) -> Iterator[Sequence[publishing.Item]]:
     if is_worker():  # Nobody searches here. Other machines index the chunks when they search.
         yield from publishing.view_batches(
-            run, run.waiting, partial(_chunks, run), _TARGETS_IN_A_COMMIT
+            run, run.waiting, partial(_chunks, run), _MAX_TARGETS_PER_COMMIT
         )
         return
     index = SearchIndex(run.state_dir)
@@ -31,22 +31,24 @@ def produce(run: Run) -> Iterator[Sequence[publishing.Item]]:
         index.remove([key for key in run.archive.visited_keys(run.source) if key not in listed])
     targets = publishing.prefetched(run, partial(_prefetch, run, index))
     yield from publishing.view_batches(
-        run, targets, partial(_entry, run, index), _TARGETS_IN_A_COMMIT
+        run, targets, partial(_pending_or_indexed, run, index), _MAX_TARGETS_PER_COMMIT
     )
 
 
 def store(run: Run, batch: Sequence[publishing.Item]) -> list[Result]:
-    if drafts := [made for _, made in batch if isinstance(made, PendingView)]:
+    if pending_views := [output for _, output in batch if isinstance(output, PendingView)]:
         # Each thread makes a segment to be merged, and during a fetch no core is idle.
         threads = 1 if run.is_part else 2
-        SearchIndex(run.state_dir).replace((_update(run, it) for it in drafts), threads)
+        SearchIndex(run.state_dir).replace((_update(run, it) for it in pending_views), threads)
     return [publishing.result_of(item, is_changed=lambda _: True) for item in batch]
 
 
 def _prefetch(run: Run, index: SearchIndex, targets: list[Target]) -> None:
     views = ((it.key, run.archive.views.get(CHUNKS, it.key)) for it in targets)
     run.archive.views.prefetch(
-        view for key, view in views if view and (run.force or not index.holds(key, view.sha256))
+        view
+        for key, view in views
+        if view and (run.force or not index.has_chunks(key, view.sha256))
     )
 
 
@@ -56,16 +58,20 @@ def _chunks(run: Run, target: Target, version: Version) -> View:
     return chunks
 
 
-def _entry(run: Run, index: SearchIndex, target: Target, version: Version) -> PendingView | View:
+def _pending_or_indexed(
+    run: Run, index: SearchIndex, target: Target, version: Version
+) -> PendingView | View:
     chunks = _chunks(run, target, version)
-    if not run.force and index.holds(target.key, chunks.sha256):
+    if not run.force and index.has_chunks(target.key, chunks.sha256):
         return chunks
     if (lines := run.archive.views.read(chunks)) is None:
         raise publishing.out_of_date(CHUNKS)
     return PendingView(target.key, chunks, lines)
 
 
-def _update(run: Run, draft: PendingView) -> Update:
-    assert isinstance(draft.content, bytes)
-    chunks, version = map(from_json, BytesIO(draft.content)), run.archive.current(draft.key)
-    return Update(draft.key, draft.view.sha256, chunks, caveat(version) if version else None)
+def _update(run: Run, pending: PendingView) -> IndexUpdate:
+    assert isinstance(pending.content, bytes)
+    chunks, version = map(from_json, BytesIO(pending.content)), run.archive.current(pending.key)
+    return IndexUpdate(
+        pending.key, pending.view.sha256, chunks, caveat(version) if version else None
+    )

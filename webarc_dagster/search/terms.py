@@ -6,19 +6,19 @@ import unicodedata
 from tantivy import Filter, TextAnalyzer, TextAnalyzerBuilder, Tokenizer
 
 _LINK_TARGET = re.compile(r"\]\([^()\s]*(?:\([^()\s]*\)[^()\s]*)?(?: \"[^\"\n]*\")?\)")
-# Scripts written without spaces: Thai, kana, Han; and Hangul, whose particles cling to words.
+# Scripts written without spaces: Thai, kana, Han; and Hangul, whose particles attach to words.
 UNSPACED_LETTERS = (
     "\u0e01-\u0e5b\u3005\u3041-\u30fa\u30fc-\u30ff\u3400-\u9fff\uac00-\ud7a3\U00020000-\U0003134a"
 )
 UNSPACED = re.compile(f"[{UNSPACED_LETTERS}]+")
 _OTHER_BYTES = bytes([*range(0xE0), 0xE1, 0xE2])
-_SPELLINGS = (
+_REPLACEMENTS = (
     ("+", re.compile(r"\+(?<=\w\+)\+"), "plusplus"),
     ("#", re.compile(r"#(?<=\b[A-Za-z]#)(?!\w)"), "sharp"),
     ("'", re.compile(r"'(?<=\w.)[sS]\b"), ""),
     ("’", re.compile(r"’(?<=\w.)[sS]\b"), ""),
 )
-_GRAMMAR = """
+_FUNCTION_WORDS = """
 a an the this that these those such some any each every either neither both other another
 i me my we us our you your he him his she her it its they them their there here itself themselves
 am is are was were be been being do does did doing done have has had having
@@ -28,7 +28,7 @@ and or but nor if then than so as because while although though also not no very
 of to in on at by for from with into onto about upon over under between among through during
 within without
 """
-COMMON_WORDS = frozenset(_GRAMMAR.split())  # They say nothing of a text's subject.
+STOP_WORDS = frozenset(_FUNCTION_WORDS.split())  # They say nothing about a text's subject.
 
 
 def analyzer() -> TextAnalyzer:
@@ -42,10 +42,10 @@ def normalize(text: str) -> str:
     if not text.isascii():
         text = unicodedata.normalize("NFKC", text)
         if _may_be_unspaced(text):
-            text = UNSPACED.sub(_pairs, text)
-    for sign, pattern, spelling in _SPELLINGS:
-        if sign in text:  # Far quicker than a pattern that finds nothing.
-            text = pattern.sub(spelling, text)
+            text = UNSPACED.sub(_with_bigrams, text)
+    for character, pattern, replacement in _REPLACEMENTS:
+        if character in text:  # Far quicker than a pattern that finds nothing.
+            text = pattern.sub(replacement, text)
     return text
 
 
@@ -58,7 +58,7 @@ def _may_be_unspaced(text: str) -> bool:
     return bool(text.encode(errors="replace").translate(None, _OTHER_BYTES))
 
 
-def _pairs(run: re.Match[str]) -> str:
+def _with_bigrams(run: re.Match[str]) -> str:
     """Each character, and each pair of neighbours between them: any word is then a phrase."""
     letters = run[0]
     terms = (letters[i // 2 : i // 2 + 1 + i % 2] for i in range(2 * len(letters) - 1))

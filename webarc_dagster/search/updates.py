@@ -13,41 +13,44 @@ from webarc_dagster.model import Json, Target
 from webarc_dagster.pipeline.origins import caveat
 from webarc_dagster.pipeline.run import in_batches
 from webarc_dagster.pipeline.texts import Texts
-from webarc_dagster.search.index import Update
+from webarc_dagster.search.index import IndexUpdate
 from webarc_dagster.stages import CHUNKS
 
-_PARSED_AHEAD = 64
+_MAX_PARSED_AHEAD = 64
 
 
 def stamp_of(archive: Archive, version: Version) -> str:
-    """The hash of the version's chunks; its own, if they are not published."""
+    """The hash of the version's chunks, or of the version if they are not published."""
     view = archive.views.of_version(CHUNKS, version)
     return view.sha256 if view else version.sha256
 
 
-def updates_for(archive: Archive, texts: Texts, targets: Sequence[Target]) -> Iterator[Update]:
-    """A target whose stored bytes cannot be had is left out."""
+def updates_for(archive: Archive, texts: Texts, targets: Sequence[Target]) -> Iterator[IndexUpdate]:
+    """A target whose stored bytes cannot be read is left out."""
     current = [(it, version) for it in targets if (version := archive.current(it.key))]
     views = {
-        it.key: view
-        for it, version in current
+        target.key: view
+        for target, version in current
         if (view := archive.views.of_version(CHUNKS, version))
     }
     files = archive.store.read_many(view.path for view in views.values())
-    caveats, done = {it.key: caveat(version) for it, version in current}, set()
+    caveats = {it.key: caveat(version) for it, version in current}
+    done = set()
     for (key, view), lines in zip(views.items(), files, strict=True):
         if lines is not None and sha256(lines).hexdigest() == view.sha256:
             done.add(key)
-            yield Update(key, view.sha256, map(from_json, lines.splitlines()), caveats[key])
-    rest = (it for it in current if it[0].key not in done)
-    for batch in in_batches(rest, lambda it: it[1].size, _PARSED_AHEAD, most_bytes=16_000_000):
+            yield IndexUpdate(key, view.sha256, map(from_json, lines.splitlines()), caveats[key])
+    rest = ((target, version) for target, version in current if target.key not in done)
+    for batch in in_batches(rest, lambda it: it[1].size, _MAX_PARSED_AHEAD, most_bytes=16_000_000):
         for target, version in batch:
             with suppress(ArchiveError):
                 texts.examine(version, target.rules)
         for target, version in batch:
             with suppress(ArchiveError):
                 chunks = _chunks_from_body(archive, texts, target, version)
-                yield Update(target.key, stamp_of(archive, version), chunks, caveats[target.key])
+                yield IndexUpdate(
+                    target.key, stamp_of(archive, version), chunks, caveats[target.key]
+                )
 
 
 def _chunks_from_body(

@@ -28,7 +28,7 @@ def write_facts(run: Run, target: Target, answered: Revision | None) -> None:
         view = None  # An answer that came late belongs to a line that is already written.
     if view and view.shows(current):
         return
-    lines, start = _written(run.archive, view)
+    lines, start = _stored_lines(run.archive, view)
     last = json.loads(lines[-1])["fields"] if lines else None
     for revision in revisions_after(run, target, start):
         if (fields := revision.fields()) and fields != last:
@@ -47,21 +47,21 @@ def write_facts(run: Run, target: Target, answered: Revision | None) -> None:
 
 
 def facts_asset_path(name: str) -> list[str]:
-    """Of the Dagster asset that plots the facts of the watch with this name."""
+    """The key path of the Dagster asset that plots the facts of the watch with this name."""
     plain = re.sub(r"[^\w.-]", "_", name, flags=re.ASCII)
     suffix = "" if plain == name else f"_{sha256(name.encode()).hexdigest()[:6]}"
     return [WATCH, "facts", plain + suffix]
 
 
-def read_facts(archive: Archive, key: str, most: int) -> list[Json]:
-    """The newest ones, oldest first."""
-    lines, _ = _written(archive, archive.views.get(_TABLE, key))
-    return list(map(json.loads, lines[-most:]))
+def read_facts(archive: Archive, key: str, limit: int) -> list[Json]:
+    """The newest `limit` facts, oldest first."""
+    lines, _ = _stored_lines(archive, archive.views.get(_TABLE, key))
+    return list(map(json.loads, lines[-limit:]))
 
 
-def _written(archive: Archive, view: View | None) -> tuple[list[bytes], str]:
-    """The lines so far, and the version that they reach."""
+def _stored_lines(archive: Archive, view: View | None) -> tuple[list[bytes], str]:
+    """The lines so far, and the path of the last version that they cover."""
     content = archive.views.read(view) if view else None
-    return (
-        (content.splitlines(keepends=True), view.facts["version"]) if view and content else ([], "")
-    )
+    if not (view and content):
+        return [], ""
+    return content.splitlines(keepends=True), view.facts["version"]

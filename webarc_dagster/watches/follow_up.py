@@ -1,4 +1,4 @@
-"""The last part of a watch's run. A failure here is reported, and costs no capture."""
+"""The last part of a watch's run. A failure here is reported, and loses no capture."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -28,27 +28,27 @@ def follow_up(run: Run) -> None:
     for target in run.targets:
         watch, answered = watches[target.key.partition(":")[2]], None
         if watch.llm and online:
-            with _reported(run, target):
+            with _reporting_errors(run, target):
                 answered = query_model(run, target, watch.llm)
         for kind, write in (("note", write_notes), ("fact", write_facts)):
             if kind in watch.store_as and (TEXT in run.stages or answered):
-                with _reported(run, target):
+                with _reporting_errors(run, target):
                     write(run, target, answered)
         if online and (watch.notify or _had_destinations(run, target)):
-            from webarc_dagster.watches.reminders import remind
+            from webarc_dagster.watches.reminders import send_reminders
 
-            with _reported(run, target):
-                remind(run, target, watch)
+            with _reporting_errors(run, target):
+                send_reminders(run, target, watch)
 
 
 def _had_destinations(run: Run, target: Target) -> bool:
-    """What a removed one is owed must be dropped, or its retries would go on for ever."""
+    """Messages pending for a removed destination must be dropped, or retries would never end."""
     delivery = run.archive.memo(DELIVERY, target.key)
     return bool(delivery and delivery.data["told"])
 
 
 @contextmanager
-def _reported(run: Run, target: Target) -> Iterator[None]:
+def _reporting_errors(run: Run, target: Target) -> Iterator[None]:
     try:
         yield
     except WebarcError as error:

@@ -13,11 +13,11 @@ from webarc_dagster.watches.revisions import Revision, latest_revision
 
 
 def query_model(run: Run, target: Target, task: ModelTask) -> Revision | None:
-    """Returns the step that now has an answer, if the model had to be asked."""
-    if not _is_open(run, run.archive.current(target.key)):
+    """Returns the revision that now has an answer, if the model had to be asked."""
+    if not _needs_answer(run, run.archive.current(target.key)):
         return None
     revision = latest_revision(run, target)
-    if not revision or not _is_open(run, revision.version):
+    if not revision or not _needs_answer(run, revision.version):
         return None
     from webarc_dagster.watches.llm import ask_model
 
@@ -29,7 +29,7 @@ def query_model(run: Run, target: Target, task: ModelTask) -> Revision | None:
     return revision
 
 
-def _is_open(run: Run, version: Version | None) -> bool:
+def _needs_answer(run: Run, version: Version | None) -> bool:
     if not version or not version.digests:
         return False
     return run.force or not model_answer(run.archive, version)

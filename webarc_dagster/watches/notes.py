@@ -16,18 +16,22 @@ def write_notes(run: Run, target: Target, answered: Revision | None) -> None:
     if current is None:
         return
     present = set(archive.store.paths(_folder(target)))
-    known = archive.state.notes.get(target.key) or NotesProgress()
-    start = known.version if known.notes == len(present) and not run.force else ""
+    saved = archive.state.notes.get(target.key) or NotesProgress()
+    start = saved.version if saved.notes == len(present) and not run.force else ""
     revisions = [
-        it for it in revisions_after(run, target, start) if run.force or _path(it) not in present
+        revision
+        for revision in revisions_after(run, target, start)
+        if run.force or _path(revision) not in present
     ]
     if answered:
         revisions.append(answered)
     notes = {
-        _path(revision): _note(revision).encode() for revision in revisions if revision.path_before
+        _path(revision): _note(revision).encode()
+        for revision in revisions
+        if revision.previous_path
     }
     progress = NotesProgress(current.path, len(present | set(notes)))
-    if notes or progress != known:
+    if notes or progress != saved:
         with archive.writing():
             archive.store.write(notes)
             archive.state.notes.put(target.key, progress)
@@ -38,8 +42,8 @@ def _folder(target: Target) -> str:
 
 
 def _path(revision: Revision) -> str:
-    taken = revision.version.path.rpartition("/")[2].partition("-")[0]
-    return f"{_folder(revision.target)}/{taken[:4]}-{taken[4:6]}-{taken[6:]}.md"
+    captured_at = revision.version.path.rpartition("/")[2].partition("-")[0]
+    return f"{_folder(revision.target)}/{captured_at[:4]}-{captured_at[4:6]}-{captured_at[6:]}.md"
 
 
 def _note(revision: Revision) -> str:
@@ -51,15 +55,15 @@ def _note(revision: Revision) -> str:
     ]
     if revision.summary:
         parts += ["## Summary, by a model", fenced(revision.summary)]
-    if moves := field_changes(revision):
-        parts += ["## Fields", fenced(moves)]
+    if changes := field_changes(revision):
+        parts += ["## Fields", fenced(changes)]
     return "\n\n".join([*parts, "## Difference", fenced(unified(revision.hunks()), "diff")]) + "\n"
 
 
 def field_changes(revision: Revision) -> str:
     return "\n".join(
         f"{name}: {field_text(old)} → {field_text(new)}"
-        if revision.path_before
+        if revision.previous_path
         else f"{name}: {field_text(new)}"
-        for name, (old, new) in revision.moves().items()
+        for name, (old, new) in revision.changed_fields().items()
     )

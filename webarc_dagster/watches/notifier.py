@@ -11,7 +11,7 @@ from webarc_dagster.config import CONFIG_FILE, WatchSettings
 from webarc_dagster.errors import ConfigError
 from webarc_dagster.printable import printable
 
-_LONGEST_BODY = 1800
+_MAX_BODY_CHARS = 1800
 
 logging.getLogger("apprise").propagate = False  # Its messages can hold a service's token.
 logging.getLogger("apprise").addHandler(logging.NullHandler())
@@ -21,33 +21,35 @@ logging.getLogger("apprise").addHandler(logging.NullHandler())
 class Message:
     title: str
     body: str
-    is_trouble: bool = False
+    is_warning: bool = False
 
 
 @dataclass(frozen=True, slots=True)
 class Destination:
-    name: str  # For the journal: it outlasts a reordering, and gives away nothing of the address.
-    place: str  # For a person: where it stands in the configuration.
+    name: str  # For the journal: it survives a reordering, and does not reveal the address.
+    config_key: str  # For error messages: where it is in the configuration.
     service: Apprise
 
 
 def destinations(watch: WatchSettings) -> list[Destination]:
-    found = {}
-    for number, given in enumerate(watch.notify, 1):
-        place = f"watch.{watch.name}.notify.{number}"
-        url = given if isinstance(given, str) else given.read(place)
-        name = sha256(given.encode()).hexdigest()[:8] if isinstance(given, str) else given.env
-        found[name] = Destination(name, place, Apprise())
-        if not found[name].service.add(url):
-            raise ConfigError(f"{CONFIG_FILE}: {place}: Apprise does not know this kind of URL")
-    return list(found.values())
+    by_name = {}
+    for number, setting in enumerate(watch.notify, 1):
+        config_key = f"watch.{watch.name}.notify.{number}"
+        url = setting if isinstance(setting, str) else setting.read(config_key)
+        name = sha256(setting.encode()).hexdigest()[:8] if isinstance(setting, str) else setting.env
+        by_name[name] = Destination(name, config_key, Apprise())
+        if not by_name[name].service.add(url):
+            raise ConfigError(
+                f"{CONFIG_FILE}: {config_key}: Apprise does not know this kind of URL"
+            )
+    return list(by_name.values())
 
 
 def send(destination: Destination, message: Message) -> bool:
     body = printable(message.body)
-    if len(body) > _LONGEST_BODY:
-        body = f"{body[:_LONGEST_BODY]}…"
-    # In a chat, a page's "@everyone" or "<!channel>" would ring every phone.
+    if len(body) > _MAX_BODY_CHARS:
+        body = f"{body[:_MAX_BODY_CHARS]}…"
+    # In a chat, a page's "@everyone" or "<!channel>" would notify every member.
     body = re.sub(r"(?<!\S)[-+]?@(?=\w)|@(?=everyone|here)|<(?=[!@#])", "\\g<0>\u200b", body)
-    kind = NotifyType.WARNING if message.is_trouble else NotifyType.INFO
+    kind = NotifyType.WARNING if message.is_warning else NotifyType.INFO
     return bool(destination.service.notify(body, message.title, kind, NotifyFormat.TEXT))

@@ -1,6 +1,6 @@
-"""`store_as = "reminder"`: tells each destination of each change and breakage, once.
+"""`store_as = "reminder"`: notifies each destination of each change and failure, once.
 
-What a destination has been told is in the journal, so a failed delivery is simply still owed.
+The journal records what each destination has received, so a failed delivery simply stays pending.
 """
 
 from collections.abc import Iterator
@@ -16,29 +16,29 @@ from webarc_dagster.pipeline.diff import excerpt
 from webarc_dagster.pipeline.due import DELIVERY
 from webarc_dagster.pipeline.field_values import model_answer
 from webarc_dagster.pipeline.run import Run
-from webarc_dagster.watches.conditions import holds
+from webarc_dagster.watches.conditions import is_met
 from webarc_dagster.watches.notes import field_changes
 from webarc_dagster.watches.notifier import Message, destinations, send
 from webarc_dagster.watches.revisions import Revision, revisions_after
 
 
-def remind(run: Run, target: Target, watch: WatchSettings) -> None:
-    # Two runs at once would both find the same message owed.
+def send_reminders(run: Run, target: Target, watch: WatchSettings) -> None:
+    # Two runs at once would both find the same message pending.
     with FileLock(run.state_dir / "reminders.lock"):
         run.archive.state.refresh()
         memo = run.archive.memo(DELIVERY, target.key)
         before: Json = dict(memo.data) if memo else {"told": {}, "failures": 0}
-        told, sent, failed = {}, [], []
+        progress, sent, failed = {}, [], []
         for destination in destinations(watch):
             name = destination.name
-            told[name] = before["told"].get(name) or _starting_point(run, target)
-            for message, then in _owed(run, target, watch, told[name]):
+            progress[name] = before["told"].get(name) or _initial_progress(run, target)
+            for message, update in _pending_messages(run, target, watch, progress[name]):
                 if message and not send(destination, message):
-                    failed.append(destination.place)
+                    failed.append(destination.config_key)
                     break
                 sent += [message.title] if message else []
-                told[name] = told[name] | then
-        after = {"told": told, "failures": before["failures"] + 1 if failed else 0}
+                progress[name] = progress[name] | update
+        after = {"told": progress, "failures": before["failures"] + 1 if failed else 0}
         if any(after[name] != before[name] for name in after):
             data = {**after, "sent": sent}
             run.archive.add_memo(Memo(DELIVERY, target.key, target.key, now(), data))
@@ -46,31 +46,31 @@ def remind(run: Run, target: Target, watch: WatchSettings) -> None:
         raise WebarcError(f"cannot notify {', '.join(failed)}; the next run tries again")
 
 
-def _starting_point(run: Run, target: Target) -> Json:
-    """A new destination is not told of what happened before this run."""
+def _initial_progress(run: Run, target: Target) -> Json:
+    """A new destination is not notified of what happened before this run."""
     paths = reversed(run.archive.version_paths(target.key))
     earlier = (it for it in paths if run.archive.version_at(it).fetched_at < run.started_at)
     return {"version": next(earlier, ""), "broken": False}
 
 
-def _owed(
-    run: Run, target: Target, watch: WatchSettings, told: Json
+def _pending_messages(
+    run: Run, target: Target, watch: WatchSettings, progress: Json
 ) -> Iterator[tuple[Message | None, Json]]:
-    """Each message, or None where there is nothing to say, and what is told after it."""
-    for revision in revisions_after(run, target, told["version"]):
+    """Each message, or None if there is nothing to send, and the progress to record after it."""
+    for revision in revisions_after(run, target, progress["version"]):
         if _awaits_model(watch, revision):
             break
-        yield _of_change(watch, revision), {"version": revision.version.path}
+        yield _change_message(watch, revision), {"version": revision.version.path}
     visit = run.archive.visit(target.key)
     if visit and visit.outcome.healthy:
         yield None, {"broken": False}
-    elif visit and visit.reason != "deferred" and not told["broken"]:
+    elif visit and visit.reason != "deferred" and not progress["broken"]:
         title = f"{target.key} is broken: {visit.outcome} ({visit.reason})"
-        yield Message(title, f"{visit.url}\n\n{visit.detail}", is_trouble=True), {"broken": True}
+        yield Message(title, f"{visit.url}\n\n{visit.detail}", is_warning=True), {"broken": True}
 
 
 def _awaits_model(watch: WatchSettings, revision: Revision) -> bool:
-    """A condition on a model's field cannot be judged until the model has answered."""
+    """A condition on a model's field cannot be evaluated until the model has answered."""
     if not (watch.when and watch.llm and watch.when.field in watch.llm.fields):
         return False
     head = revision.run.archive.head(revision.target.key)
@@ -78,17 +78,17 @@ def _awaits_model(watch: WatchSettings, revision: Revision) -> bool:
     return is_latest and not model_answer(revision.run.archive, revision.version)
 
 
-def _of_change(watch: WatchSettings, revision: Revision) -> Message | None:
+def _change_message(watch: WatchSettings, revision: Revision) -> Message | None:
     key, when = revision.target.key, watch.when
-    met = holds(when, revision) if when and when.field in revision.moves() else False
+    met = is_met(when, revision) if when and when.field in revision.changed_fields() else False
     if when and met is None:
         title = f"{key}: cannot read {when.field} as a number"
     elif when and met:
         title = f"{key}: {when.field} {when.operator} {when.value}"
-    elif not when and revision.path_before:
+    elif not when and revision.previous_path:
         title = f"{key} changed"
     else:
         return None
-    what = field_changes(revision) or "\n".join(excerpt(revision.hunks()))
-    parts = (revision.version.url, revision.summary, what)
-    return Message(title, "\n\n".join(filter(None, parts)), is_trouble=met is None)
+    details = field_changes(revision) or "\n".join(excerpt(revision.hunks()))
+    parts = (revision.version.url, revision.summary, details)
+    return Message(title, "\n\n".join(filter(None, parts)), is_warning=met is None)

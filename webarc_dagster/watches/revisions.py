@@ -1,4 +1,4 @@
-"""The versions of a watch that are news: its first, and each change."""
+"""The versions of a watch that are reported: its first, and each change."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -18,15 +18,15 @@ class Revision:
     run: Run
     target: Target
     version: Version
-    path_before: str | None
+    previous_path: str | None
 
     @property
-    def before(self) -> Version | None:
-        return self.run.archive.version_at(self.path_before) if self.path_before else None
+    def previous(self) -> Version | None:
+        return self.run.archive.version_at(self.previous_path) if self.previous_path else None
 
     @property
     def summary(self) -> str | None:
-        """A summary tells of one change, and does not hold for a later return to its text."""
+        """A summary describes one change, and does not apply to a later return to its text."""
         answer = model_answer(self.run.archive, self.version)
         return answer.get("summary") if answer.get("version") == self.version.path else None
 
@@ -38,16 +38,19 @@ class Revision:
     def numbers(self) -> dict[str, float]:
         return numbers_in(self.fields(), self.target.rules, self.version.kind)
 
-    def moves(self) -> dict[str, tuple[object, object]]:
+    def changed_fields(self) -> dict[str, tuple[object, object]]:
         """Each field that differs from the version before, with its old and new value."""
-        old = self.fields(before) if (before := self.before) else {}
-        return {k: (old.get(k), new) for k, new in self.fields().items() if old.get(k) != new}
+        old = self.fields(previous) if (previous := self.previous) else {}
+        return {
+            name: (old.get(name), new)
+            for name, new in self.fields().items()
+            if old.get(name) != new
+        }
 
     def hunks(self) -> list[Hunk]:
-        before = self.before
-        return (
-            compare(self.run.texts, before, self.version, self.target.rules).hunks if before else []
-        )
+        if not (previous := self.previous):
+            return []
+        return compare(self.run.texts, previous, self.version, self.target.rules).hunks
 
 
 def revisions_after(run: Run, target: Target, path: str) -> Iterator[Revision]:
@@ -56,16 +59,16 @@ def revisions_after(run: Run, target: Target, path: str) -> Iterator[Revision]:
     if current is None or current.path <= path:
         return
     paths = _paths_up_to(run.archive, target.key, current.path)
-    for before, this in zip([None, *paths], paths, strict=False):
-        if path < this:
-            version = run.archive.version_at(this)
+    for previous, version_path in zip([None, *paths], paths, strict=False):
+        if path < version_path:
+            version = run.archive.version_at(version_path)
             if version.outcome in (Outcome.NEW, Outcome.CHANGED):
-                yield Revision(run, target, version, before)
+                yield Revision(run, target, version, previous)
 
 
 @lru_cache(maxsize=1)
 def _paths_up_to(archive: Archive, key: str, last: str) -> list[str]:
-    """Notes, facts and reminders ask in turn, and share one listing of a long history."""
+    """Notes, facts and reminders each call this, and share one listing of a long history."""
     return [path for path in archive.version_paths(key) if path <= last]
 
 

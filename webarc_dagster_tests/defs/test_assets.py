@@ -57,7 +57,7 @@ def statuses(workspace, instance, asset):
     return instance.get_status_by_partition(asset, keys, partitions)
 
 
-def check(instance, name):
+def latest_evaluation(instance, name):
     key = AssetCheckKey(RAW, name)
     found = instance.event_log_storage.get_latest_asset_check_execution_by_key([key])[key]
     return found.evaluation
@@ -65,8 +65,8 @@ def check(instance, name):
 
 def test_the_assets_form_one_chain_below_the_listing(workspace):
     graph = build_definitions(workspace.root).resolve_asset_graph()
-    above = [AssetKey(["web", "targets"]), *STAGES]
-    assert [graph.get(key).parent_keys for key in STAGES] == [{key} for key in above[:-1]]
+    chain = [AssetKey(["web", "targets"]), *STAGES]
+    assert [graph.get(key).parent_keys for key in STAGES] == [{key} for key in chain[:-1]]
     assert all(graph.get(key).backfill_policy.max_partitions_per_run is None for key in STAGES)
 
 
@@ -111,26 +111,26 @@ def test_only_offending_partitions_fail_and_each_check_names_its_own(workspace, 
 
     workspace.run("fetch", "web:004")  # A clean run of one key clears nothing.
     named = {
-        name: check(instance, name).metadata["targets"].text
+        name: latest_evaluation(instance, name).metadata["targets"].text
         for name in ("robots", "size", "redirects", "health")
     }
     assert list(named.values()) == ["web:001", "web:002", "web:003", "web:001, web:002, web:003"]
 
     site.serve("/robots.txt", "")
     workspace.run("fetch", "web:001")
-    assert check(instance, "robots").passed
+    assert latest_evaluation(instance, "robots").passed
     assert statuses(workspace, instance, INDEX)["web:001"] == done
 
 
 def test_text_alone_can_be_forced_and_uses_no_network(workspace, site, instance):
     workspace.map(site.serve("/a", article("aardvark")))
     text = workspace.data / workspace.fetch()["web:001"].text_path
-    asked, inode = len(site.requests), text.stat().st_ino
+    request_count, inode = len(site.requests), text.stat().st_ino
     assert backfill(workspace, instance, [TEXT]).success
     assert text.stat().st_ino == inode
     assert backfill(workspace, instance, [TEXT], force=True).success
     assert text.stat().st_ino != inode
-    assert (len(site.requests), events(instance, RAW, "web:001")) == (asked, [])
+    assert (len(site.requests), events(instance, RAW, "web:001")) == (request_count, [])
 
 
 def test_a_partitions_events_are_its_changes_each_with_a_diff(workspace, site, instance):
@@ -162,8 +162,8 @@ def test_partitions_follow_the_mapping(workspace, site, instance):
         assert instance.get_dynamic_partitions("web_targets") == keys
 
 
-def test_stock_storage_gives_the_same_answers(workspace, site, instance, tmp_path):
-    def answers(instance):
+def test_stock_storage_gives_the_same_results(workspace, site, instance, tmp_path):
+    def results(instance):
         backfill(workspace, instance)
         log = instance.all_logs(instance.get_runs()[0].run_id)
         return (
@@ -176,10 +176,10 @@ def test_stock_storage_gives_the_same_answers(workspace, site, instance, tmp_pat
                 for asset in STAGES
             ],
             [
-                it.asset_entry.last_materialization.dagster_event.partition
-                for it in records(instance)
+                record.asset_entry.last_materialization.dagster_event.partition
+                for record in records(instance)
             ],
-            check(instance, "health").metadata,
+            latest_evaluation(instance, "health").metadata,
         )
 
     def records(instance):
@@ -189,6 +189,6 @@ def test_stock_storage_gives_the_same_answers(workspace, site, instance, tmp_pat
     workspace.map(site.serve("/a", article("a")), site.url("/gone"), site.serve("/c", article("c")))
     workspace.fetch()
     (tmp_path / "stock").mkdir()
-    private = {"telemetry": {"enabled": False}}
-    with DagsterInstance.local_temp(str(tmp_path / "stock"), private) as stock:
-        assert answers(instance) == answers(stock)
+    no_telemetry = {"telemetry": {"enabled": False}}
+    with DagsterInstance.local_temp(str(tmp_path / "stock"), no_telemetry) as stock:
+        assert results(instance) == results(stock)

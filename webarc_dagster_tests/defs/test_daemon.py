@@ -37,8 +37,8 @@ def miss_a_tick(workspace, instance):
 
 def test_the_real_daemon_records_a_changed_price_once_and_archives_a_new_entry(shop):
     workspace = shop.workspace
-    kinds = f'store_as = ["note", "fact", "reminder"]\nnotify = "{shop.receiver()}"'
-    shop.watch(f'schedule = "* * * * *"\n{kinds}', before='[mapping]\nschedule = "@yearly"')
+    settings = f'store_as = ["note", "fact", "reminder"]\nnotify = "{shop.receiver()}"'
+    shop.watch(f'schedule = "* * * * *"\n{settings}', before='[mapping]\nschedule = "@yearly"')
     shop.visit()
     shop.offer("$999.00")
 
@@ -49,15 +49,17 @@ def test_the_real_daemon_records_a_changed_price_once_and_archives_a_new_entry(s
             return [run for run in instance.get_runs(done) if "dagster/schedule_name" in run.tags]
 
         miss_a_tick(workspace, instance)
-        # Until the schedule has had the change, for the sensor would catch up too.
-        held = add_state(
+        # Stopped until the schedule has fetched the change, or the sensor would fetch it too.
+        stopped_sensor = add_state(
             instance, "webarc_targets", InstigatorType.SENSOR, InstigatorStatus.STOPPED
         )
         with running_ui(workspace):
             wait_for(scheduled_runs)
             assert (len(shop.notes), len(shop.inbox)) == (1, 1)
             stored, ticks = workspace.files("derived/watch", "versions/watch"), scheduled_runs()
-            instance.delete_instigator_state(held.instigator_origin_id, held.selector_id)
+            instance.delete_instigator_state(
+                stopped_sensor.instigator_origin_id, stopped_sensor.selector_id
+            )
             workspace.map(shop.site.serve("/new", article("aardvark")))
             wait_for(lambda: len(scheduled_runs()) > len(ticks), 180)
             done = RunsFilter(job_name="fetch_web", statuses=[DagsterRunStatus.SUCCESS])

@@ -16,15 +16,17 @@ from webarc_dagster_tests.support.project import article
 
 GUIDE = Path(__file__).parents[2] / "docs/embedding.md"
 CHUNKS, WORD_COUNTS = asset_key("web", "chunks"), dg.AssetKey("word_counts")
-OURS = [asset_key("web", stage) for stage in ("raw", "text", "chunks")]
+WEBARC_ASSETS = [asset_key("web", stage) for stage in ("raw", "text", "chunks")]
 QUIET = {"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}}
 
 
 @pytest.fixture
 def instance(tmp_path):
-    with dg.DagsterInstance.local_temp(str(tmp_path), {"telemetry": {"enabled": False}}) as it:
-        it.add_dynamic_partitions("web_targets", ["web:001", "web:002"])
-        yield it
+    with dg.DagsterInstance.local_temp(
+        str(tmp_path), {"telemetry": {"enabled": False}}
+    ) as instance:
+        instance.add_dynamic_partitions("web_targets", ["web:001", "web:002"])
+        yield instance
 
 
 @pytest.fixture
@@ -34,7 +36,7 @@ def team(workspace, site):
     return runpy.run_path(str(workspace.root / "team.py"))["defs"]
 
 
-def partitions():
+def partition_range_tags():
     return {
         "dagster/asset_partition_range_start": "web:001",
         "dagster/asset_partition_range_end": "web:002",
@@ -51,8 +53,8 @@ def test_the_example_runs_with_a_process_for_each_step_despite_a_dead_link(
     del site.pages["/b"]
     code = ReconstructableRepository.for_file(str(workspace.root / "team.py"), "defs")
     job = code.get_reconstructable_job("refresh")
-    job = job.get_subset(asset_selection={*OURS, dg.AssetKey("passages")})
-    with dg.execute_job(job, instance, run_config=QUIET, tags=partitions()) as result:
+    job = job.get_subset(asset_selection={*WEBARC_ASSETS, dg.AssetKey("passages")})
+    with dg.execute_job(job, instance, run_config=QUIET, tags=partition_range_tags()) as result:
         processes = {event.pid for event in result.all_events if event.is_step_start}
         assert (len(processes), result.get_failed_step_keys()) == (2, {"web_stages.run"})
     assert "aardvark" in stored_passages(workspace).text.item()
@@ -63,11 +65,14 @@ def test_the_example_runs_with_a_process_for_each_step_despite_a_dead_link(
 
 def test_in_one_run_each_partition_keeps_its_own_hash_and_checks_run(workspace, team, instance):
     job = team.resolve_implicit_global_asset_job_def()
-    selection = [*OURS, WORD_COUNTS, dg.AssetKey("passages")]
-    result = job.execute_in_process(QUIET, instance, asset_selection=selection, tags=partitions())
-    events = instance.fetch_materializations(OURS[0], 9).records
+    selection = [*WEBARC_ASSETS, WORD_COUNTS, dg.AssetKey("passages")]
+    result = job.execute_in_process(
+        QUIET, instance, asset_selection=selection, tags=partition_range_tags()
+    )
+    events = instance.fetch_materializations(WEBARC_ASSETS[0], 9).records
     assert sorted(
-        (it.partition_key, it.asset_materialization.tags["dagster/data_version"]) for it in events
+        (event.partition_key, event.asset_materialization.tags["dagster/data_version"])
+        for event in events
     ) == [(row.key, row.sha256) for row in workspace.project.status()]
     assert "health" in {it.check_name for it in result.get_asset_check_evaluations()}
     assert list(stored_passages(workspace).key) == ["web:001", "web:002"]
@@ -82,24 +87,26 @@ def test_an_asset_that_only_names_chunks_in_deps_runs_after_them(workspace, team
     defs = dg.Definitions.merge(webarc_definitions(workspace.root), dg.Definitions([keys]))
     job = defs.resolve_implicit_global_asset_job_def()
     selection = list(dg.AssetSelection.assets(keys).upstream().resolve(defs.resolve_asset_graph()))
-    result = job.execute_in_process(QUIET, instance, asset_selection=selection, tags=partitions())
+    result = job.execute_in_process(
+        QUIET, instance, asset_selection=selection, tags=partition_range_tags()
+    )
     assert result.output_for_node("keys") == ["web:001", "web:002"]
 
 
-def test_on_its_own_an_asset_reads_its_partition_and_asks_for_nothing(
+def test_on_its_own_an_asset_reads_its_partition_and_sends_no_request(
     workspace, site, team, instance
 ):
     workspace.fetch()
-    asked, job = len(site.requests), team.resolve_implicit_global_asset_job_def()
+    request_count, job = len(site.requests), team.resolve_implicit_global_asset_job_def()
     result = job.execute_in_process(
         QUIET, instance, partition_key="web:002", asset_selection=[WORD_COUNTS]
     )
     (event,) = result.asset_materializations_for_node("word_counts")
     assert event.metadata["words"].value == len(workspace.project.text("web:002").split())
-    assert len(site.requests) == asked
+    assert len(site.requests) == request_count
 
 
-def test_the_examples_assets_follow_the_news_of_the_fetch_job(site, team, instance):
+def test_the_examples_assets_follow_the_changes_that_the_fetch_job_finds(site, team, instance):
     def requested_after_a_fetch(cursor):
         team.resolve_job_def("fetch_web").execute_in_process(QUIET, instance)
         return dg.evaluate_automation_conditions(team, instance, cursor=cursor)

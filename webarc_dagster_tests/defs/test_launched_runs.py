@@ -14,12 +14,14 @@ from webarc_dagster_tests.support.loopback import Page
 from webarc_dagster_tests.support.project import article
 
 QUIET = {"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}}
-ELSEWHERE = {"run_launcher": {"module": "dagster._core.test_utils", "class": "MockedRunLauncher"}}
+REMOTE_LAUNCHER = {
+    "run_launcher": {"module": "dagster._core.test_utils", "class": "MockedRunLauncher"}
+}
 
 
 @pytest.fixture
 def instance():
-    with instance_for_test(ELSEWHERE) as instance:
+    with instance_for_test(REMOTE_LAUNCHER) as instance:
         yield instance
 
 
@@ -28,7 +30,7 @@ def job(workspace):
     return build_definitions(workspace.root).resolve_job_def("fetch_web")
 
 
-def split(instance, count, status=DagsterRunStatus.SUCCESS, **more):
+def create_split_run(instance, count, status=DagsterRunStatus.SUCCESS, **more):
     run = create_run_for_test(instance, "fetch_web", status=status, **more)
     request_shards(instance, run, count)
     return instance.get_run_by_id(run.run_id)
@@ -43,9 +45,11 @@ def launch(instance, request):
     create_run_for_test(instance, "fetch_web", tags=tags, status=DagsterRunStatus.SUCCESS)
 
 
-def test_each_shard_is_launched_once_and_until_then_the_job_is_at_work(instance, job, tmp_path):
+def test_each_shard_is_launched_once_and_until_then_the_job_counts_as_running(
+    instance, job, tmp_path
+):
     config = {"ops": {"select": {"config": {"due": True}}}}
-    parent = split(instance, 3, run_config=config, tags={"webarc/schedule": "daily"})
+    parent = create_split_run(instance, 3, run_config=config, tags={"webarc/schedule": "daily"})
     first, *rest = tick(instance, job)
     assert first.run_config == {"ops": {"select": {"config": {"due": True, "shard": "1/3"}}}}
     assert first.tags["webarc/schedule"] == "daily"
@@ -58,15 +62,15 @@ def test_each_shard_is_launched_once_and_until_then_the_job_is_at_work(instance,
     assert live_runs(instance, tmp_path, "fetch_web") == []
 
 
-def test_a_run_that_is_killed_after_asking_leaves_the_shards_to_its_retry(instance, job):
-    killed = split(instance, 2, DagsterRunStatus.FAILURE)
-    split(instance, 1, tags=killed.tags)
+def test_a_run_that_is_killed_after_requesting_shards_leaves_them_to_its_retry(instance, job):
+    killed = create_split_run(instance, 2, DagsterRunStatus.FAILURE)
+    create_split_run(instance, 1, tags=killed.tags)
     assert tick(instance, job) == []
-    retry = split(instance, 2, tags=killed.tags)
+    retry = create_split_run(instance, 2, tags=killed.tags)
     assert [it.tags["webarc/shard_of"] for it in tick(instance, job)] == [retry.run_id] * 2
 
 
-def test_shards_together_ask_for_each_page_once(workspace, make_site, instance, job):
+def test_shards_together_request_each_page_once(workspace, make_site, instance, job):
     sites = [make_site(f"127.0.0.{number}") for number in (1, 4)]
     workspace.map(*(site.serve("/page", Page(article("Text."))) for site in sites))
     for number in (1, 2):
@@ -83,7 +87,7 @@ def failure_of_a_launched_run(instance, job, monkeypatch):
     return result.failure_data_for_node("select").error.cause.message
 
 
-def test_a_worker_that_could_not_take_turns_asks_for_nothing(
+def test_a_worker_without_shared_pacing_sends_no_request(
     workspace, site, instance, job, monkeypatch
 ):
     workspace.map(site.serve("/page", Page(article("Text."))))

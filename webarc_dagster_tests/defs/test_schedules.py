@@ -35,7 +35,7 @@ def let_time_pass(workspace, seconds):
 
 
 class Daemon:
-    """Ticks the real sensors and schedules by hand, and runs what they ask for."""
+    """Ticks the real sensors and schedules by hand, and runs what they request."""
 
     def __init__(self, workspace, instance):
         self.workspace, self.instance, self.cursors = workspace, instance, {}
@@ -44,7 +44,7 @@ class Daemon:
     def reload(self):
         self.definitions = build_definitions(self.workspace.root, tuning=self.workspace.tuning)
 
-    def sense(self, name="webarc_targets"):
+    def tick_sensor(self, name="webarc_targets"):
         context = build_sensor_context(
             self.instance, self.cursors.get(name), definitions=self.definitions
         )
@@ -52,7 +52,7 @@ class Daemon:
         self.cursors[name] = tick.cursor
         return tick
 
-    def fire(self):
+    def tick_schedule(self):
         (schedule,) = self.definitions.schedules
         return schedule.evaluate_tick(build_schedule_context(self.instance))
 
@@ -89,7 +89,8 @@ def test_there_is_one_schedule_for_each_source_cron_and_zone(workspace):
     tables = (f'[[watch]]\nname="{n}"\nurl="x"\n{HOURLY}\ntimezone="{z}"\n' for n, z in watches)
     workspace.configure(f"[mapping]\n{HOURLY}\n" + "".join(tables))
     found = [
-        (it.job_name, it.execution_timezone) for it in build_definitions(workspace.root).schedules
+        (schedule.job_name, schedule.execution_timezone)
+        for schedule in build_definitions(workspace.root).schedules
     ]
     assert found == [("fetch_web", "UTC"), ("fetch_watch", "Asia/Tokyo"), ("fetch_watch", "UTC")]
 
@@ -100,12 +101,12 @@ def test_a_cron_that_dagster_lacks_loads_and_fetches_only_on_its_days(shop, daem
     daemon.reload()
     shop.visit()
     assert [it.cron_schedule for it in daemon.definitions.schedules] == ["30 6 * * *"]
-    assert daemon.fire().skip_message == "Nothing is due."
+    assert daemon.tick_schedule().skip_message == "Nothing is due."
 
 
-def test_with_no_schedule_nothing_is_fetched_unasked(workspace, site, daemon):
+def test_with_no_schedule_nothing_is_fetched_automatically(workspace, site, daemon):
     workspace.map(site.serve("/a", article("one")))
-    assert daemon.run(daemon.sense()) == daemon.run(daemon.sense("webarc_record")) == 0
+    assert daemon.run(daemon.tick_sensor()) == daemon.run(daemon.tick_sensor("webarc_record")) == 0
     assert "Nothing is due" in workspace.run("fetch", "--due").stdout
     assert (daemon.partitions, site.requests) == (["web:001"], [])
 
@@ -115,15 +116,15 @@ def test_any_downtime_leads_to_one_catch_up_and_shows_as_overdue(shop, daemon):
     assert [row["outcome"] for row in shop.workspace.json("fetch", "--due")] == ["new"]
     let_time_pass(shop.workspace, 30 * 86400)
     assert "watch:gpu is overdue" in shop.workspace.run("status", status=1).stdout
-    checks = {check.check_name: check for check in daemon.sense().asset_events}
+    checks = {check.check_name: check for check in daemon.tick_sensor().asset_events}
     assert checks["on_schedule"].metadata["targets"].text == "watch:gpu"
 
     assert [row["overdue"] for row in shop.workspace.json("fetch", "--due")] == [False]
     assert shop.workspace.json("status")[0]["due_at"] > later(now(), -60)
-    assert [check.passed for check in daemon.sense().asset_events] == [True]
+    assert [check.passed for check in daemon.tick_sensor().asset_events] == [True]
 
 
-def test_a_passing_failure_is_retried_with_growing_gaps(workspace, site):
+def test_a_temporary_failure_is_retried_with_growing_delays(workspace, site):
     workspace.configure(YEARLY)
     workspace.map(site.serve("/a", Page(status=503)), site.url("/missing"))
     for gap in (60, 120, 240):
@@ -138,54 +139,54 @@ def test_the_sensor_fetches_just_what_is_new_or_pointed_elsewhere(workspace, sit
     workspace.configure(YEARLY)  # After the definitions were loaded.
     a, b, c, d = (site.serve(f"/{name}", article(name)) for name in "abcd")
     workspace.map(a, b)
-    assert daemon.run(daemon.sense()) == 1
-    assert daemon.run(daemon.sense()) == 0
+    assert daemon.run(daemon.tick_sensor()) == 1
+    assert daemon.run(daemon.tick_sensor()) == 0
     site.requests.clear()
     workspace.map(a, c, d)
-    daemon.run(daemon.sense())
+    daemon.run(daemon.tick_sensor())
     assert site.paths == ["/robots.txt", "/c", "/d"]
     workspace.map(a, None, d)
-    assert daemon.run(daemon.sense()) == 0
+    assert daemon.run(daemon.tick_sensor()) == 0
     assert daemon.partitions == ["web:001", "web:003"]
 
 
 def test_a_half_saved_or_broken_file_retires_nothing_and_shows_its_error(workspace, site, daemon):
     workspace.map(site.url("/a"), site.url("/b"))
-    daemon.sense()
+    daemon.tick_sensor()
     workspace.write("docs/web-source-mapping.md", "")
-    assert "web lists nothing" in daemon.sense().skip_message
+    assert "web lists nothing" in daemon.tick_sensor().skip_message
     workspace.write("docs/web-source-mapping.md", f"### web:001\n- {site.url('/a')}\n### web:002")
-    (check,) = daemon.sense().asset_events
+    (check,) = daemon.tick_sensor().asset_events
     assert "web-source-mapping.md:3" in check.metadata["causes"].md_str
-    assert "web-source-mapping.md:3" in daemon.sense().skip_message
+    assert "web-source-mapping.md:3" in daemon.tick_sensor().skip_message
     workspace.configure("[[watch")
     with pytest.raises(Failure, match=r"webarc\.toml.*line 5"):
-        daemon.sense()
+        daemon.tick_sensor()
     assert daemon.partitions == ["web:001", "web:002"]
 
 
 def test_the_last_watch_is_retired_when_removed_but_not_by_an_empty_file(shop, daemon):
     shop.watch()
-    daemon.sense()
+    daemon.tick_sensor()
     shop.workspace.write("webarc.toml", "")
-    daemon.sense()
+    daemon.tick_sensor()
     assert daemon.instance.get_dynamic_partitions("watch_targets") == ["watch:gpu"]
     shop.workspace.configure("")
-    daemon.sense()
+    daemon.tick_sensor()
     assert daemon.instance.get_dynamic_partitions("watch_targets") == []
 
 
 def test_one_broken_source_shows_its_error_and_holds_up_no_other(shop, daemon):
     shop.watch(HOURLY, before='[mapping]\nfile = "missing.md"')
-    assert daemon.run(daemon.sense()) == 1
+    assert daemon.run(daemon.tick_sensor()) == 1
     with pytest.raises(Failure, match=r"missing\.md is missing"):
-        daemon.sense()
+        daemon.tick_sensor()
 
 
 def test_the_sensor_asks_for_a_reload_when_a_source_is_new(workspace, site, daemon):
     options = f'options = {{ url = "{site.url("/feed")}" }}'
     workspace.configure(f'[[source]]\nname = "news"\nadapter = "feed"\n{options}')
-    assert "Reload the definitions to add the source news" in daemon.sense().skip_message
+    assert "Reload the definitions to add the source news" in daemon.tick_sensor().skip_message
 
 
 def test_the_sensor_does_not_repeat_a_fetch_that_someone_has_started(shop, daemon):
@@ -193,34 +194,34 @@ def test_the_sensor_does_not_repeat_a_fetch_that_someone_has_started(shop, daemo
     job = daemon.definitions.resolve_job_def("fetch_watch")
     run = daemon.instance.create_run_for_job(job, status=DagsterRunStatus.STARTED)
     daemon.instance.report_engine_event("at work", run)
-    assert daemon.sense().run_requests == []
+    assert daemon.tick_sensor().run_requests == []
     daemon.instance.report_run_failed(run)
-    assert len(daemon.sense().run_requests) == 1
+    assert len(daemon.tick_sensor().run_requests) == 1
 
 
 def test_ticks_do_not_pile_up_behind_a_run_unless_it_has_died(shop, daemon):
     shop.watch(HOURLY)
     daemon.reload()
-    (request,) = daemon.fire().run_requests
+    (request,) = daemon.tick_schedule().run_requests
     job = daemon.definitions.resolve_job_def("fetch_watch")
     run = daemon.instance.create_run_for_job(
         job, status=DagsterRunStatus.STARTED, tags=request.tags
     )
     daemon.instance.report_engine_event("at work", run)
-    assert "still at work" in daemon.fire().skip_message
-    assert daemon.sense().run_requests == []
+    assert "still at work" in daemon.tick_schedule().skip_message
+    assert daemon.tick_sensor().run_requests == []
 
     shop.workspace.tuning = replace(shop.workspace.tuning, dead_run_silence_seconds=0)
     daemon.reload()
     time.sleep(0.01)
-    assert daemon.run(daemon.fire()) == 1
+    assert daemon.run(daemon.tick_schedule()) == 1
     assert daemon.instance.get_run_by_id(run.run_id).status == DagsterRunStatus.FAILURE
 
 
 def test_the_sensor_does_not_relaunch_a_failing_run_at_once(shop, daemon):
     shop.watch(f'{HOURLY}\nstore_as = "reminder"\nnotify = {{ env = "UNSET_ONE" }}')
-    assert daemon.run(daemon.sense(), raise_on_error=False) == 1
-    assert daemon.run(daemon.sense()) == 0
+    assert daemon.run(daemon.tick_sensor(), raise_on_error=False) == 1
+    assert daemon.run(daemon.tick_sensor()) == 0
 
 
 def test_each_fact_is_recorded_for_its_plot_once_and_at_its_own_time(shop, daemon):
@@ -228,7 +229,7 @@ def test_each_fact_is_recorded_for_its_plot_once_and_at_its_own_time(shop, daemo
     for prices in (("$3", "$2"), ("$2", "$3")):
         for price in prices:
             shop.visit(price)
-        daemon.sense("webarc_record")
+        daemon.tick_sensor("webarc_record")
     (asset,) = fact_assets(shop.workspace.project)
     events = daemon.instance.fetch_materializations(asset.key, 10, ascending=True).records
     assert [it.asset_materialization.metadata["price"].value for it in events] == [3, 2, 3]
@@ -236,12 +237,12 @@ def test_each_fact_is_recorded_for_its_plot_once_and_at_its_own_time(shop, daemo
     assert [it.timestamp for it in events] == times
 
 
-def test_a_new_instance_learns_the_archive_with_no_network(workspace, site, daemon):
+def test_a_new_instance_is_filled_from_the_archive_with_no_network(workspace, site, daemon):
     workspace.map(site.serve("/a", article("one")), site.url("/missing"))
     workspace.fetch()
-    asked = len(site.requests)
-    assert daemon.run(daemon.sense("webarc_record")) == 1
-    assert daemon.run(daemon.sense("webarc_record")) == 0
+    request_count = len(site.requests)
+    assert daemon.run(daemon.tick_sensor("webarc_record")) == 1
+    assert daemon.run(daemon.tick_sensor("webarc_record")) == 0
     for stage in ("raw", "text", "chunks", "index"):
         assert daemon.instance.get_materialized_partitions(AssetKey(["web", stage])) == {"web:001"}
-    assert len(site.requests) == asked
+    assert len(site.requests) == request_count

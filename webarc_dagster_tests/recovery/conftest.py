@@ -1,6 +1,6 @@
 import pytest
 
-from webarc_dagster_tests.recovery.stored import Stored
+from webarc_dagster_tests.recovery.stored import StoredProject
 from webarc_dagster_tests.support.store_fixtures import (  # noqa: F401
     _no_real_account,
     _quick,
@@ -14,7 +14,7 @@ from webarc_dagster_tests.support.store_fixtures import (  # noqa: F401
 def _fetched(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("WEBARC_STATE_DIR", str(tmp_path_factory.mktemp("state")))
-        stored = Stored(tmp_path_factory.mktemp("fetched") / "project")
+        stored = StoredProject(tmp_path_factory.mktemp("fetched") / "project")
     yield stored
     stored.site.close()
 

@@ -7,8 +7,8 @@ import shutil
 from webarc_dagster_tests.support.loopback import Page, Site
 from webarc_dagster_tests.support.project import UserProject, article
 
-WALL = (
-    "<title>Just a moment...</title><p>Checking your browser before accessing.</p><!--wallword-->"
+BLOCK_PAGE = (
+    "<title>Just a moment...</title><p>Checking your browser before accessing.</p><!--blockword-->"
 )
 WATCH = """
 [llm]
@@ -27,14 +27,19 @@ def offer(price):
     return article(f"The zebracard costs <b class=price>{price}</b> today.", "Offer")
 
 
-class Stored(UserProject):
-    """web:001 has two versions, web:002 one and a wall since, web:003 is gone, web:004 retired."""
+class StoredProject(UserProject):
+    """web:001 has two versions, web:002 one and then a block page.
+
+    web:003 is gone, and web:004 is retired.
+    """
 
     def __init__(self, root):
         super().__init__(root)
         site = self.site = Site()
-        answer = {"choices": [{"message": {"content": json.dumps({"summary": "Modelword."})}}]}
-        site.serve("/v1/chat/completions", Page(json.dumps(answer), 200, {}, "application/json"))
+        completion = {"choices": [{"message": {"content": json.dumps({"summary": "Modelword."})}}]}
+        site.serve(
+            "/v1/chat/completions", Page(json.dumps(completion), 200, {}, "application/json")
+        )
         self.configure(WATCH.format(origin=site.origin))
         self.urls = [site.url(f"/{name}") for name in ("one", "two", "gone", "retired")]
         self.map(*self.urls)
@@ -44,18 +49,18 @@ class Stored(UserProject):
         site.serve("/gpu", offer("$1,299.37"))
         self.fetch()
         site.serve("/one", article("Queues deliver each antelope twice."))
-        site.serve("/two", WALL)
+        site.serve("/two", BLOCK_PAGE)
         site.serve("/gpu", offer("$999.41"))
         self.map(*self.urls[:3])
         self.fetch()
         self._pages = dict(site.pages)
 
     def copy(self, root):
-        twin = copy.copy(self)
+        clone = copy.copy(self)
         shutil.copytree(self.root, root)
-        twin.root, twin.data = root, root / "data"
+        clone.root, clone.data = root, root / "data"
         self.site.pages, self.site.requests = dict(self._pages), []
-        return twin
+        return clone
 
     def path(self, key, number=None):
         return self.project.version(key, number).path
@@ -75,13 +80,13 @@ class Stored(UserProject):
         result = self.json("verify", status=1)
         return {fault["path"]: fault["damage"] for fault in result}
 
-    def everything(self):
+    def all_files(self):
         return {path: path.read_bytes() for path in self.root.rglob("*") if path.is_file()}
 
 
-def flipped(data):
+def flip_bit(data):
     return data[:40] + bytes([data[40] ^ 1]) + data[41:]
 
 
-def halved(data):
+def cut_in_half(data):
     return data[: len(data) // 2]

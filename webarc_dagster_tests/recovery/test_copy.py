@@ -8,13 +8,15 @@ from webarc_dagster_tests.support.project import article
 
 @pytest.fixture
 def filled(workspace, site):
-    wall = "<title>Just a moment...</title>Checking your browser"
-    workspace.map(site.serve("/a", with_etag(article("aardvark"), '"1"')), site.serve("/b", wall))
+    block_page = "<title>Just a moment...</title>Checking your browser"
+    workspace.map(
+        site.serve("/a", with_etag(article("aardvark"), '"1"')), site.serve("/b", block_page)
+    )
     workspace.fetch()
     return workspace
 
 
-def test_an_archive_goes_round_every_store_and_carries_on(filled, site, endpoint, tmp_path):
+def test_an_archive_is_copied_through_every_store_and_still_works(filled, site, endpoint, tmp_path):
     on_s3 = Machine(tmp_path / "s3", table("s3", None, endpoint))
     url = on_s3.project.config.archive.url
     assert filled.json("copy", url, "--endpoint", endpoint)["captures"] == 2
@@ -35,11 +37,11 @@ def test_an_archive_goes_round_every_store_and_carries_on(filled, site, endpoint
 def test_damage_at_either_end_is_named(filled, tmp_path, monkeypatch):
     path, write = filled.project.status()[0].version_path, LocalStore.write
 
-    def lossy(store, files, **options):
+    def truncating_write(store, files, **options):
         write(store, {**files, path: b"half"} if path in files else files, **options)
 
     with monkeypatch.context() as patch:
-        patch.setattr(LocalStore, "write", lossy)
+        patch.setattr(LocalStore, "write", truncating_write)
         assert f"{path}: truncated" in filled.run("copy", "../copy", status=1).stdout
     assert path in filled.run("copy", "../copy", "../third", status=1).stdout
     assert not (tmp_path / "third").exists()
@@ -54,13 +56,13 @@ def test_a_backup_keeps_no_view_under_a_former_name(filled, site, tmp_path):
     assert Machine(tmp_path / "b", table("local", tmp_path / "backup")).files() == filled.files()
 
 
-def test_a_place_that_is_unfit_is_refused(filled, site):
+def test_an_unsuitable_location_is_refused(filled, site):
     filled.write("../newer/webarc.json", '{"format": 2}')
     filled.run("copy", "../older")
     site.serve("/a", article("buffalo"))
     filled.fetch()
     before = filled.files()
-    for places, complaint in [
+    for locations, message in [
         (["data/inside"], "overlap"),
         (["docs"], "not a webarc archive"),
         (["../older", "data"], "has files that this one lacks"),
@@ -68,5 +70,5 @@ def test_a_place_that_is_unfit_is_refused(filled, site):
         (["../nothing", "../new"], "no archive"),
         ([f"s3:/{BUCKET}"], "s3://bucket/folder"),
     ]:
-        assert complaint in filled.run("copy", *places, status=2).output
+        assert message in filled.run("copy", *locations, status=2).output
     assert filled.files() == before

@@ -35,7 +35,7 @@ def test_every_command_works_on_each_store(machine, site):
         assert git(store.location, "status", "--porcelain") == ""
 
 
-def test_git_gives_back_what_was_committed_and_commits_a_purge(tmp_path, site):
+def test_git_restores_what_was_committed_and_commits_a_purge(tmp_path, site):
     sources = tmp_path / "sources"
     project = Machine(tmp_path / "project", table("git", sources))
     old, _ = with_two_versions(project, site)

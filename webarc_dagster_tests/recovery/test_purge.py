@@ -11,14 +11,14 @@ from webarc_dagster_tests.support.project import article
 
 TRACES = {
     "watch:gpu": ("zebracard", "1,299.37", "999.41", "modelword"),
-    "web:002": ("buffalo", "wallword"),
+    "web:002": ("buffalo", "blockword"),
     "web:004": ("capybara",),
 }
 
 
-def holding(stored, key):
+def files_with_traces(stored, key):
     words = [word.encode() for word in TRACES[key]]
-    found = stored.everything().items()
+    found = stored.all_files().items()
     return {path for path, data in found if any(word in data.lower() for word in words)}
 
 
@@ -26,7 +26,7 @@ def holding(stored, key):
     ("key", "forget"), [("watch:gpu", ()), ("web:002", ()), ("web:004", ("data/visits",))]
 )
 def test_a_purge_leaves_no_word_of_the_content_and_all_else_as_it_was(stored, key, forget):
-    content = holding(stored, key)
+    content = files_with_traces(stored, key)
     others = {
         path: data
         for path, data in stored.files("versions", "raw", "derived").items()
@@ -34,11 +34,11 @@ def test_a_purge_leaves_no_word_of_the_content_and_all_else_as_it_was(stored, ke
     }
     stored.delete(*forget)
     stored.run("purge", key, "--yes", "--reason", "takedown")
-    assert content and not holding(stored, key)
+    assert content and not files_with_traces(stored, key)
     assert stored.files("versions", "raw", "derived").items() >= others.items()
     assert stored.json("verify") == stored.json("search", TRACES[key][0]) == []
     stored.run("recover", "--apply")
-    assert not holding(stored, key)
+    assert not files_with_traces(stored, key)
     assert "was purged" in stored.run("show", key, status=1).stderr
     assert "takedown" in stored.run("history", key).stdout
     (row,) = stored.project.status(key)
@@ -47,9 +47,9 @@ def test_a_purge_leaves_no_word_of_the_content_and_all_else_as_it_was(stored, ke
 
 def test_a_purge_reaches_the_previews_in_dagsters_log_and_leaves_it_readable(stored):
     stored.run("fetch", "watch")
-    assert any("dagster" in path.parts for path in holding(stored, "watch:gpu"))
+    assert any("dagster" in path.parts for path in files_with_traces(stored, "watch:gpu"))
     stored.run("purge", "watch:gpu", "--yes")
-    assert not holding(stored, "watch:gpu")
+    assert not files_with_traces(stored, "watch:gpu")
     assert stored.json("fetch", "watch")[0]["outcome"] == "new"
 
 
@@ -91,7 +91,7 @@ def test_a_purge_erases_what_dagster_observed_of_a_bad_page(workspace, site):
 
 def working_files(workspace):
     return b"".join(
-        it.read_bytes() for it in (workspace.root / ".webarc").rglob("*") if it.is_file()
+        path.read_bytes() for path in (workspace.root / ".webarc").rglob("*") if path.is_file()
     )
 
 
@@ -115,7 +115,7 @@ def test_a_purge_needs_a_yes(stored):
     assert stored.json("verify") == []
 
 
-def test_a_purge_that_was_cut_short_is_reported_and_can_be_finished(stored, monkeypatch):
+def test_a_purge_that_was_interrupted_is_reported_and_can_be_finished(stored, monkeypatch):
     delete = LocalStore.delete
 
     def failing(self, paths):
@@ -129,5 +129,5 @@ def test_a_purge_that_was_cut_short_is_reported_and_can_be_finished(stored, monk
         stored.run("purge", "watch:gpu", "--yes", status=1)
     assert "unpurged" in stored.faults().values()
     stored.run("purge", "watch:gpu", "--yes")
-    assert not holding(stored, "watch:gpu")
+    assert not files_with_traces(stored, "watch:gpu")
     assert stored.json("verify") == []

@@ -1,6 +1,6 @@
 import pytest
 
-from webarc_dagster_tests.recovery.stored import flipped, halved
+from webarc_dagster_tests.recovery.stored import cut_in_half, flip_bit
 
 VIEWS = ("data/raw", "data/derived", ".webarc", "sources/web-index.json")
 
@@ -10,25 +10,25 @@ def remedies(stored, *options, status=0):
 
 
 @pytest.mark.parametrize("more", [(), ("data/visits",)])
-def test_with_every_view_deleted_recover_brings_back_the_same_offline(stored, more):
-    def seen():
+def test_with_every_view_deleted_recover_rebuilds_the_same_views_offline(stored, more):
+    def snapshot():
         hits = [stored.json("search", words) for words in ("antelope", "each week", "prose team")]
         return stored.files(), (stored.root / VIEWS[-1]).read_bytes(), hits
 
-    before = seen()
+    before = snapshot()
     assert all(before[2])
     stored.delete(*VIEWS, *more)
-    broken = stored.everything()
+    broken = stored.all_files()
     planned = remedies(stored)
     assert planned.keys() >= {"raw/web", "derived/watch/notes", "web index", "search index"}
-    assert stored.everything() == broken
+    assert stored.all_files() == broken
     assert remedies(stored, "--apply") == planned
     assert remedies(stored) == {}
-    assert seen() == before
+    assert snapshot() == before
     assert stored.site.requests == []
 
 
-def test_a_version_is_restored_from_its_copy_without_asking_the_site(stored):
+def test_a_version_is_restored_from_its_copy_without_a_request(stored):
     before, path = stored.files(), stored.path("web:001")
     stored.delete(f"data/{path}", f"data/{path}.meta.json", "data/visits")
     assert "raw/web/001" in remedies(stored, "--apply")[path]
@@ -42,18 +42,18 @@ def test_a_version_is_restored_from_the_live_page_only_if_that_still_matches(sto
     before = stored.files()
     stored.delete("data/raw")
     for path in (old, new):
-        stored.edit(path, flipped)
+        stored.edit(path, flip_bit)
     remedies(stored)
     remedies(stored, "--apply", "--offline", status=1)
     assert stored.site.requests == []
     assert remedies(stored, "--apply", status=1)[new] == f"restore it from {stored.urls[0]}"
-    assert stored.files() == before | {old: flipped(before[old])}
+    assert stored.files() == before | {old: flip_bit(before[old])}
     assert stored.faults() == {old: "altered"}
 
 
 def test_what_nothing_restores_can_be_written_off_and_its_remains_are_kept(stored):
     old = stored.path("web:001", 1)
-    stored.edit(old, halved)
+    stored.edit(old, cut_in_half)
     remains = (stored.data / old).read_bytes()
     remedies(stored, "--apply", "--write-off")
     assert stored.json("verify") == []
@@ -64,7 +64,7 @@ def test_what_nothing_restores_can_be_written_off_and_its_remains_are_kept(store
 
 def test_a_lost_sidecar_is_rebuilt_from_the_journal_and_says_so(stored):
     text = stored.project.text("web:001", 1)
-    stored.edit(stored.path("web:001", 1) + ".meta.json", halved)
+    stored.edit(stored.path("web:001", 1) + ".meta.json", cut_in_half)
     remedies(stored, "--apply")
     shown = stored.run("show", "web:001", "--version", "1")
     assert shown.stdout.strip() == text.strip()
@@ -72,7 +72,7 @@ def test_a_lost_sidecar_is_rebuilt_from_the_journal_and_says_so(stored):
     assert stored.json("verify") == []
 
 
-def test_an_altered_journal_is_put_right_from_the_sidecars(stored):
+def test_an_altered_journal_is_repaired_from_the_sidecars(stored):
     before = stored.files()
     altered = [path for path, data in stored.files("journal").items() if b"/one" in data]
     for segment in altered:
@@ -108,7 +108,7 @@ def test_records_whose_line_endings_were_converted_come_back_exactly(stored):
     assert stored.files() == before
 
 
-def test_the_facts_of_a_watch_that_was_removed_are_not_missed_for_ever(stored):
+def test_the_facts_of_a_watch_that_was_removed_are_not_reported_missing(stored):
     before = stored.files("raw")
     stored.configure("")
     stored.delete("data/raw", "data/derived")
@@ -119,9 +119,14 @@ def test_the_facts_of_a_watch_that_was_removed_are_not_missed_for_ever(stored):
 
 @pytest.mark.parametrize(
     ("folder", "change"),
-    [("journal", None), ("journal", halved), ("visits/state", halved), ("webarc.json", None)],
+    [
+        ("journal", None),
+        ("journal", cut_in_half),
+        ("visits/state", cut_in_half),
+        ("webarc.json", None),
+    ],
 )
-def test_the_archives_own_records_are_mended(stored, folder, change):
+def test_the_archives_own_records_are_repaired(stored, folder, change):
     versions = [row.versions for row in stored.project.status()]
     for path in stored.files(folder) or [folder]:
         stored.edit(path, change)
@@ -130,7 +135,7 @@ def test_the_archives_own_records_are_mended(stored, folder, change):
     assert [row.versions for row in stored.project.status()] == versions
 
 
-def test_a_broken_search_index_is_made_again(stored):
+def test_a_broken_search_index_is_rebuilt(stored):
     for path in stored.root.glob(".webarc/search-*/meta.json"):
         path.write_text("{")
     assert "search index" in remedies(stored, "--apply")

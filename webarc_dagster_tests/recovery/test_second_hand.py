@@ -8,19 +8,19 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from webarc_dagster.net.memento import links
-from webarc_dagster_tests.recovery.stored import WALL
+from webarc_dagster_tests.recovery.stored import BLOCK_PAGE
 from webarc_dagster_tests.support.loopback import Page
 from webarc_dagster_tests.support.project import article
 
 
 class Wayback:
-    """Lists copies as RFC 7089 says, and adds a banner to each unless it is asked with `id_`."""
+    """Lists copies as RFC 7089 says, and adds a banner to each unless its URL has `id_`."""
 
     def __init__(self, site, stored):
         self.site, self.stored, self.url = site, stored, stored.urls[2]
         self.lines = [f'<{self.url}>; rel="original"']
 
-    def hold(self, year, page=None, origin=None):
+    def add_copy(self, year, page=None, origin=None):
         stamp, date = f"{year}0101000000", format_datetime(datetime(year, 1, 1, tzinfo=UTC), True)
         address = self.site.serve(f"/web/{stamp}/{self.url}", article("With a banner."))
         self.site.serve(f"/web/{stamp}id_/{self.url}", page or article(f"As of {year}."))
@@ -46,7 +46,7 @@ def test_the_copy_nearest_the_first_citation_is_kept_and_marked(stored, wayback)
             ["git", *command.split()], cwd=stored.root, env=os.environ | dates, check=True
         )
     for year in (2015, 2020, 2021, 2025):
-        wayback.hold(year)
+        wayback.add_copy(year)
     assert "2020-03-01" in wayback.recover()[0]["remedy"]
     assert wayback.site.requests == []
     wayback.recover("--apply")
@@ -60,22 +60,22 @@ def test_the_copy_nearest_the_first_citation_is_kept_and_marked(stored, wayback)
     assert stored.fetch("web:003")["web:003"].origin == "fetched"
 
 
-def test_copies_that_are_not_the_page_are_passed_over(stored, wayback, make_site):
+def test_copies_that_are_not_the_page_are_skipped(stored, wayback, make_site):
     elsewhere = make_site()
-    wayback.hold(2025, Page("Not found", 404))
-    wayback.hold(2024, WALL)
-    wayback.hold(2023, origin=elsewhere.origin)
-    wayback.hold(2022, Page(status=302, headers={"Location": stored.urls[0]}))
+    wayback.add_copy(2025, Page("Not found", 404))
+    wayback.add_copy(2024, BLOCK_PAGE)
+    wayback.add_copy(2023, origin=elsewhere.origin)
+    wayback.add_copy(2022, Page(status=302, headers={"Location": stored.urls[0]}))
     earlier = f"/web/20100101000000id_/{wayback.url}"
     wayback.site.serve(earlier, article("As of 2010."))
-    wayback.hold(2021, Page(status=302, headers={"Location": wayback.site.url(earlier)}))
+    wayback.add_copy(2021, Page(status=302, headers={"Location": wayback.site.url(earlier)}))
     wayback.recover("--apply")
     assert stored.project.version("web:003").fetched_at.startswith("2010-01-01")
     assert elsewhere.requests == []
 
 
 def test_a_timemap_in_several_pages_is_followed(stored, wayback):
-    wayback.hold(2019)
+    wayback.add_copy(2019)
     wayback.site.serve("/page2", wayback.lines.pop() + ', </page2>; rel="timemap"')
     wayback.lines.append('</page2>; rel="timemap"; type="application/link-format"')
     wayback.recover("--apply")
@@ -89,13 +89,13 @@ def test_with_no_copy_nothing_is_stored(stored, wayback):
 
 
 def test_the_web_archives_robots_file_is_obeyed(wayback):
-    wayback.hold(2020)
+    wayback.add_copy(2020)
     wayback.site.serve("/robots.txt", "User-agent: *\nDisallow: /\n")
     assert wayback.recover("--apply", status=1)[0]["remedy"].startswith("robots")
     assert wayback.site.paths == ["/robots.txt"]
 
 
-def test_no_web_archive_hears_of_a_secret_or_of_a_page_that_we_may_not_fetch(workspace, make_site):
+def test_no_web_archive_is_sent_a_secret_or_a_url_that_we_may_not_fetch(workspace, make_site):
     site, archive = make_site(), make_site()
     site.serve("/robots.txt", "User-agent: *\nDisallow: /private\n")
     workspace.map(site.url("/gone?token=hunter2"), site.url("/private"))

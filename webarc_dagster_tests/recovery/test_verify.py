@@ -5,17 +5,17 @@ import pytest
 from webarc_dagster.archive.stores.local import LocalStore
 from webarc_dagster.defs.instance import open_instance
 from webarc_dagster.errors import ArchiveError
-from webarc_dagster_tests.recovery.stored import flipped, halved
+from webarc_dagster_tests.recovery.stored import cut_in_half, flip_bit
 from webarc_dagster_tests.support.project import article
 
-DAMAGE = {"missing": None, "altered": flipped, "truncated": halved}
+DAMAGE = {"missing": None, "altered": flip_bit, "truncated": cut_in_half}
 
 
-def test_a_sound_archive_passes_and_is_not_touched(stored):
-    before = stored.everything()
+def test_an_intact_archive_passes_and_is_not_touched(stored):
+    before = stored.all_files()
     assert "7 captures" in stored.run("verify").stdout
     assert stored.run("recover").stdout == "Nothing to recover.\n"
-    assert stored.everything() == before
+    assert stored.all_files() == before
 
 
 def test_a_project_with_no_archive_passes_and_gets_none(workspace):
@@ -26,16 +26,16 @@ def test_a_project_with_no_archive_passes_and_gets_none(workspace):
 @pytest.mark.parametrize("damage", DAMAGE)
 def test_each_damaged_file_is_named_and_no_other(stored, damage):
     (row,) = stored.project.status("web:002")
-    wall = stored.project.archive.quarantined("web:002").path
+    block_page = stored.project.archive.quarantined("web:002").path
     sidecar = stored.path("watch:gpu", 1) + ".meta.json"
-    paths = [stored.path("web:001", 1), wall, sidecar, row.raw_path, row.text_path]
+    paths = [stored.path("web:001", 1), block_page, sidecar, row.raw_path, row.text_path]
     for path in paths:
         stored.edit(path, DAMAGE[damage])
     assert stored.faults() == dict.fromkeys(paths, damage)
 
 
 @pytest.mark.parametrize("number", [1, 2])
-def test_a_version_that_is_gone_with_its_sidecar_is_missed(stored, number):
+def test_a_version_that_is_gone_with_its_sidecar_is_reported_missing(stored, number):
     path = stored.path("web:001", number)
     stored.delete(f"data/{path}", f"data/{path}.meta.json", "data/visits")
     assert stored.faults().items() >= {path: "missing", f"{path}.meta.json": "missing"}.items()
@@ -49,7 +49,7 @@ def test_an_edit_that_leaves_an_old_sidecar_readable_is_noticed(stored, edit):
     assert stored.faults() == {sidecar: "altered"}
 
 
-def test_a_wrong_working_state_is_not_blamed_on_the_evidence(stored):
+def test_a_wrong_working_state_is_not_blamed_on_the_versions(stored):
     before = stored.files()
     for path in stored.files("visits/state"):
         stored.edit(path, lambda data: data.replace(b'"robots":"no_', b'"robots":"on_'))
@@ -58,8 +58,8 @@ def test_a_wrong_working_state_is_not_blamed_on_the_evidence(stored):
     assert stored.files() == before
 
 
-def test_reading_a_damaged_version_is_an_error_even_if_its_text_is_at_hand(stored):
-    stored.edit(stored.path("web:001"), flipped)
+def test_reading_a_damaged_version_is_an_error_even_if_its_text_is_intact(stored):
+    stored.edit(stored.path("web:001"), flip_bit)
     assert "damaged" in stored.run("show", "web:001", status=1).stderr
 
 
@@ -71,12 +71,12 @@ def test_a_line_taken_out_of_the_journal_is_noticed(stored):
 
 def test_damage_is_named_even_if_it_keeps_the_archive_from_opening(stored):
     segment = min(stored.files("journal"))
-    stored.edit(segment, halved)
+    stored.edit(segment, cut_in_half)
     stored.delete("data/visits", "data/webarc.json")
     assert stored.faults().items() >= {segment: "truncated", "webarc.json": "missing"}.items()
 
 
-def test_a_run_cut_short_at_any_write_leaves_no_fault(stored, monkeypatch):
+def test_a_run_killed_at_any_write_leaves_no_fault(stored, monkeypatch):
     class Killed(BaseException):
         pass
 
@@ -85,30 +85,30 @@ def test_a_run_cut_short_at_any_write_leaves_no_fault(stored, monkeypatch):
     while True:
         calls = iter(range(last, -1, -1))
 
-        def dying(self, files, calls=calls, **options):
+        def write_or_die(self, files, calls=calls, **options):
             if files and not next(calls, 0):
                 raise Killed
             write(self, files, **options)
 
-        twin = stored.copy(stored.root.with_name(f"cut-{last}"))
-        twin.site.serve("/one", article("A third text."))
+        clone = stored.copy(stored.root.with_name(f"cut-{last}"))
+        clone.site.serve("/one", article("A third text."))
         with monkeypatch.context() as patch:
-            patch.setattr(LocalStore, "write", dying)
+            patch.setattr(LocalStore, "write", write_or_die)
             try:
-                twin.project.fetch("web:001", stages=["raw"])
+                clone.project.fetch("web:001", stages=["raw"])
                 break
             except Killed:
                 last += 1
-        assert twin.json("verify") == []
+        assert clone.json("verify") == []
     assert last > 5
 
 
-def test_the_integrity_check_fails_until_what_a_run_wrote_is_sound(stored, monkeypatch):
+def test_the_integrity_check_fails_until_what_a_run_wrote_is_intact(stored, monkeypatch):
     write = LocalStore.write
 
-    def rotting(self, files, **options):
-        rotten = {it: b"rot" for it in files if it.startswith("versions") and it.endswith("html")}
-        write(self, {**files, **rotten}, **options)
+    def corrupting_write(self, files, **options):
+        corrupt = {it: b"rot" for it in files if it.startswith("versions") and it.endswith("html")}
+        write(self, {**files, **corrupt}, **options)
 
     def check(key, status=1):
         stored.run("fetch", key, status=status)
@@ -119,7 +119,7 @@ def test_the_integrity_check_fails_until_what_a_run_wrote_is_sound(stored, monke
 
     stored.site.serve("/one", article("A third text."))
     with monkeypatch.context() as patch:
-        patch.setattr(LocalStore, "write", rotting)
+        patch.setattr(LocalStore, "write", corrupting_write)
         failed = check("web:001")
     assert stored.path("web:001") in failed.metadata["causes"].value
     with pytest.raises(ArchiveError, match="damaged"):

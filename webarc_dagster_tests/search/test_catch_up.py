@@ -34,7 +34,7 @@ def reader(writer, tmp_path):
     return reader
 
 
-def found(workspace, query):
+def keys_found(workspace, query):
     return sorted(hit.key for hit in workspace.project.search(query))
 
 
@@ -51,9 +51,9 @@ def test_another_machine_finds_the_same_and_writes_nothing_to_the_archive(writer
         writer.fetch()
         before = writer.files(".")
         assert reader.project.search(f"{word} buffalo") == writer.project.search(f"{word} buffalo")
-        assert found(reader, word) == ["web:001"]
+        assert keys_found(reader, word) == ["web:001"]
         assert writer.files(".") == before
-    assert found(reader, "aardvark") == []
+    assert keys_found(reader, "aardvark") == []
 
 
 @pytest.mark.parametrize("lost", ["derived", "visits"])
@@ -65,10 +65,10 @@ def test_versions_alone_are_enough(writer, reader, lost):
     assert writer.files(".") == before
 
 
-def test_an_edited_chunk_view_is_not_believed(writer, reader):
+def test_an_edited_chunk_view_is_not_trusted(writer, reader):
     for file in (writer.data / "derived/web/chunks").iterdir():
         file.write_text(file.read_text().replace("aardvark", "forgery"))
-    assert (found(reader, "aardvark"), found(reader, "forgery")) == (["web:001"], [])
+    assert (keys_found(reader, "aardvark"), keys_found(reader, "forgery")) == (["web:001"], [])
 
 
 def test_a_damaged_target_is_named_as_left_out_and_comes_back(writer, reader):
@@ -78,39 +78,39 @@ def test_a_damaged_target_is_named_as_left_out_and_comes_back(writer, reader):
     result = reader.run("search", "aardvark buffalo")
     assert "web:002" in result.stdout and "Not searched: 1 target" in result.stderr
     away.rename(body)
-    assert found(reader, "aardvark") == ["web:001"]
+    assert keys_found(reader, "aardvark") == ["web:001"]
 
 
 def test_results_follow_the_mapping_without_a_fetch(writer, site):
     writer.map(None, site.url("/b"))
-    assert found(writer, "aardvark buffalo") == ["web:002"]
+    assert keys_found(writer, "aardvark buffalo") == ["web:002"]
     writer.map(site.url("/a"), site.url("/b"))
-    assert found(writer, "aardvark buffalo") == ["web:001", "web:002"]
+    assert keys_found(writer, "aardvark buffalo") == ["web:001", "web:002"]
 
 
 def test_a_purged_target_leaves_the_results_and_the_files_of_a_small_index(writer, reader):
-    assert found(reader, "aardvark") == ["web:001"]
+    assert keys_found(reader, "aardvark") == ["web:001"]
     writer.run("purge", "web:001", "--yes")
-    assert found(writer, "aardvark") == found(reader, "aardvark") == []
+    assert keys_found(writer, "aardvark") == keys_found(reader, "aardvark") == []
     assert SearchIndex(reader.project.state_dir).keys(WEB) == ["web:002"]
 
 
-def test_an_index_that_is_level_needs_neither_the_mapping_nor_a_look_at_each_target(writer, site):
+def test_an_up_to_date_index_needs_neither_the_mapping_nor_a_check_of_each_target(writer, site):
     with lifecycle.start_run(project := writer.project, Plan(WEB)) as run:
         run_stages(run)
         catch_up.record_checkpoint(project, run)
         lifecycle.finish_run(project, run)
-    with without(Catalog, "listing"), without(SearchIndex, "holds"):
-        assert found(writer, "aardvark") == ["web:001"]
+    with without(Catalog, "listing"), without(SearchIndex, "has_chunks"):
+        assert keys_found(writer, "aardvark") == ["web:001"]
     site.serve("/a", article("camel"))
     writer.fetch("web:001")
     with without(Catalog, "listing"):
-        assert found(writer, "camel") == ["web:001"]
+        assert keys_found(writer, "camel") == ["web:001"]
     with without(Workspace, "archive"):
-        assert found(writer, "camel") == ["web:001"]
+        assert keys_found(writer, "camel") == ["web:001"]
 
 
-def test_what_a_pull_brings_is_found(writer, reader, site):
+def test_versions_that_arrive_by_git_pull_are_found(writer, reader, site):
     reader.configure("")
     for word in ("camel", "dingo"):
         site.serve("/a", article(word))
@@ -119,8 +119,8 @@ def test_what_a_pull_brings_is_found(writer, reader, site):
         for path, content in pulled.items():
             if path != "webarc.json" or not (reader.data / path).exists():
                 reader.write(f"data/{path}", content.decode())
-        assert found(reader, word) == ["web:001"]
-    assert found(reader, "camel") == []
+        assert keys_found(reader, word) == ["web:001"]
+    assert keys_found(reader, "camel") == []
 
 
 def test_a_search_leaves_a_running_fetch_its_work_and_never_waits_for_it(writer, site):
@@ -128,8 +128,8 @@ def test_a_search_leaves_a_running_fetch_its_work_and_never_waits_for_it(writer,
     shutil.rmtree(index_folder(writer.project.state_dir))
     with lifecycle.start_run(project := writer.project, Plan(WEB, ["web:001"])) as run:
         list(artifacts_of(run, VIEW_STAGES["raw"]).stored())
-        with ThreadPoolExecutor() as threads, SearchIndex(project.state_dir).turn():
-            assert threads.submit(found, writer, "buffalo").result(60) == []
-        assert found(writer, "aardvark buffalo camel") == ["web:002"]
+        with ThreadPoolExecutor() as threads, SearchIndex(project.state_dir).write_lock():
+            assert threads.submit(keys_found, writer, "buffalo").result(60) == []
+        assert keys_found(writer, "aardvark buffalo camel") == ["web:002"]
     # The run has ended before its index stage, as a killed one does.
-    assert found(writer, "aardvark buffalo camel") == ["web:001", "web:002"]
+    assert keys_found(writer, "aardvark buffalo camel") == ["web:001", "web:002"]

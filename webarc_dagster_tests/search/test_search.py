@@ -41,7 +41,7 @@ def test_words_are_found_as_people_type_them(archived):
     assert keys(project.search("written", within=["web:2"])) == ["web:002"]
 
 
-def test_titles_headings_and_the_very_words_rank_first(workspace, site):
+def test_titles_headings_and_exact_wording_rank_first(workspace, site):
     filler = "Some more words follow, so that all of these pages are about as long as each other."
     pages = [
         article(f"A lease is named here. {filler}</p><h2>More</h2><p>On the quota. {filler}"),
@@ -117,10 +117,10 @@ def test_one_long_page_does_not_crowd_out_the_rest(archived):
 
 def test_a_deleted_index_comes_back_offline(workspace, site, archived):
     before = archived("aardvark", "buffalo").search("aardvark")
-    asked = len(site.requests)
+    request_count = len(site.requests)
     shutil.rmtree(workspace.root / ".webarc")
     assert keys(workspace.project.search("aardvark")) == keys(before) == ["web:001"]
-    assert len(site.requests) == asked
+    assert len(site.requests) == request_count
 
 
 def test_any_text_is_a_query(archived):

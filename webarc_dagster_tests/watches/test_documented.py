@@ -12,15 +12,15 @@ from webarc_dagster_tests.support.project import article
 DOCS = Path(__file__).parents[2] / "docs"
 
 
-def page_of(name, site):
+def read_doc(name, site):
     return re.sub(r"https://\w+\.example", site.origin, (DOCS / name).read_text(encoding="utf-8"))
 
 
-def blocks(text, language):
+def code_blocks(text, language):
     return re.findall(rf"^```{language}\n(.*?)^```", text, re.M | re.S)
 
 
-def play(workspace, session):
+def run_console_session(workspace, session):
     """Each line under a command must be in its output; `…` stands for anything."""
     for exchange in re.split(r"^\$ ", session, flags=re.M)[1:]:
         command, *expected = exchange.splitlines()
@@ -33,15 +33,15 @@ def play(workspace, session):
 @pytest.fixture
 def follow(workspace, site):
     def follow(heading, path, first, same_to_a_reader, changed):
-        text = page_of("recipes.md", site).partition(f"## {heading}\n")[2].partition("\n## ")[0]
-        (settings,), (start, after) = blocks(text, "toml"), blocks(text, "console")
+        text = read_doc("recipes.md", site).partition(f"## {heading}\n")[2].partition("\n## ")[0]
+        (settings,), (start, after) = code_blocks(text, "toml"), code_blocks(text, "console")
         workspace.configure(settings)
         site.serve(path, first)
-        play(workspace, start)
+        run_console_session(workspace, start)
         site.serve(path, same_to_a_reader)
         assert [row.changed_at for row in workspace.fetch().values()] == [None]
         site.serve(path, changed)
-        play(workspace, after)
+        run_console_session(workspace, after)
         return text
 
     return follow
@@ -54,7 +54,7 @@ def offer(price, viewers):
     )
 
 
-def test_the_price_recipe_keeps_each_price_and_tells_of_a_low_one(follow, shop, monkeypatch):
+def test_the_price_recipe_keeps_each_price_and_alerts_on_a_low_one(follow, shop, monkeypatch):
     monkeypatch.setenv("PRICE_ALERTS", shop.receiver())
     pages = offer("1.299,00 €", 3), offer("1.299,00 €", 8), offer("949,00 €", 8)
     text = follow("Price monitoring", "/gpu", *pages)
@@ -95,14 +95,14 @@ def test_the_recipe_page_recipe_follows_the_ingredients_and_not_the_comments(fol
 
 @pytest.mark.parametrize("name", ["watches.md", "schedules.md"])
 def test_the_settings_commands_and_python_of_a_page_work(name, shop, monkeypatch, capsys):
-    text, workspace = page_of(name, shop.site), shop.workspace
+    text, workspace = read_doc(name, shop.site), shop.workspace
     shop.site.serve("/limits", article("<table><tr><td>600 a minute</table>"))
     monkeypatch.setenv("PRICE_ALERTS", shop.receiver())
     monkeypatch.chdir(workspace.root)
-    (settings,), (commands,) = blocks(text, "toml"), blocks(text, "sh")
+    (settings,), (commands,) = code_blocks(text, "toml"), code_blocks(text, "sh")
     workspace.configure(settings)
     for command in commands.splitlines():
         assert re.search(r"1,299|600 a minute", workspace.run(*shlex.split(command)[1:]).stdout)
-    for code in blocks(text, "python"):
+    for code in code_blocks(text, "python"):
         exec(code, {})
         assert re.search(r"(?s)1,299.*600 a minute", capsys.readouterr().out)

@@ -46,16 +46,16 @@ def test_notes_and_facts_come_back_offline_and_nothing_is_sent_again(shop):
     shop.watch(EVERYTHING.format(shop.receiver()))
     for price in ("$1", "$2", "$3"):
         shop.visit(price)
-    before, asked = shop.workspace.files(), len(shop.site.requests)
+    before, request_count = shop.workspace.files(), len(shop.site.requests)
     for folder in ("derived", "raw", "visits"):
         shutil.rmtree(shop.workspace.data / folder)
     shop.workspace.fetch(offline=True)
-    assert (shop.workspace.files(), len(shop.site.requests)) == (before, asked)
+    assert (shop.workspace.files(), len(shop.site.requests)) == (before, request_count)
     shop.visit()
     assert len(shop.inbox) == 2
 
 
-def test_a_selector_that_stops_matching_is_a_failure_told_once(shop):
+def test_a_selector_that_stops_matching_is_a_failure_reported_once(shop):
     shop.watch(EVERYTHING.format(shop.receiver()))
     shop.visit()
     for breakage in (1, 2):
@@ -84,8 +84,8 @@ def test_a_new_field_is_no_change(shop):
 
 
 def test_a_failed_delivery_is_retried_for_that_destination_only(shop):
-    sound, broken = shop.receiver(), shop.receiver("other", status=500)
-    shop.watch(f'store_as = "reminder"\nnotify = ["{sound}", "{broken}"]')
+    working, broken = shop.receiver(), shop.receiver("other", status=500)
+    shop.watch(f'store_as = "reminder"\nnotify = ["{working}", "{broken}"]')
     shop.visit()
     shop.offer("$5")
     problems = shop.workspace.project.fetch()["watch"].problems
@@ -96,7 +96,7 @@ def test_a_failed_delivery_is_retried_for_that_destination_only(shop):
     assert [len(inbox) for inbox in shop.inboxes.values()] == [1, 1]
 
 
-def test_a_removed_destination_is_owed_nothing_and_causes_no_retries(shop):
+def test_a_removed_destination_has_nothing_pending_and_causes_no_retries(shop):
     rarely = 'schedule = "0 0 29 2 *"\n'
     shop.watch(rarely + EVERYTHING.format(shop.receiver(status=500)))
     tick = shop.visit().due_at
@@ -125,7 +125,7 @@ def test_a_condition_compares_numbers_as_numbers_and_words_as_words(shop, when, 
     assert len(shop.inbox) == 1
 
 
-def test_a_condition_sends_only_when_its_field_moves_and_meets_it(shop):
+def test_a_condition_sends_only_when_its_field_changes_and_meets_it(shop):
     shop.watch(EVERYTHING.format(shop.receiver()) + 'when = "price < 1000"')
     for price, blurb in [
         ("$1,100", "a"),
@@ -141,7 +141,7 @@ def test_a_condition_sends_only_when_its_field_moves_and_meets_it(shop):
     ]
 
 
-def test_a_new_destination_is_not_told_of_the_past(shop):
+def test_a_new_destination_is_not_notified_of_past_changes(shop):
     shop.watch()
     for price in ("$1", "$2"):
         shop.visit(price)
@@ -151,7 +151,7 @@ def test_a_new_destination_is_not_told_of_the_past(shop):
     assert ["$2 → $3" in it["message"] for it in shop.inbox] == [True]
 
 
-def test_a_page_cannot_ring_a_whole_chat_or_leave_a_notes_fence(shop):
+def test_a_page_cannot_mention_a_whole_chat_or_escape_a_notes_fence(shop):
     shop.watch(EVERYTHING.format(shop.receiver()))
     shop.visit()
     shop.visit("@everyone &lt;!channel&gt; ``` &lt;script&gt;")
@@ -170,12 +170,12 @@ def test_the_address_of_a_destination_is_not_stored(shop, monkeypatch):
 
 
 def test_the_model_is_asked_once_for_each_text_and_its_failure_loses_nothing(shop):
-    asked, is_up = [], False
+    requests, is_up = [], False
 
     def model(handler):
         if not is_up:
             return Page(status=500)
-        asked.append(handler.body)
+        requests.append(handler.body)
         answer = {"fields": {"speed": "fast", "maker": "Invented Ltd"}, "summary": "It is cheaper."}
         reply = {"choices": [{"message": {"content": json.dumps(answer | answer["fields"])}}]}
         return Page(json.dumps(reply), content_type="application/json")
@@ -193,13 +193,13 @@ def test_the_model_is_asked_once_for_each_text_and_its_failure_loses_nothing(sho
     is_up = True
     for ticker in ("3 left", "2 left"):
         status = shop.visit("$1", ticker=ticker)
-    assert len(asked) == 1
+    assert len(requests) == 1
     assert (
         status.fields == shop.facts[-1]["fields"] == {"price": "$1", "speed": "fast", "maker": None}
     )
     assert ["It is cheaper." in note for note in shop.notes] == [True]
     shop.workspace.fetch(force=True)
-    assert (len(asked), len(shop.notes)) == (2, 1)
+    assert (len(requests), len(shop.notes)) == (2, 1)
 
 
 def test_preview_shows_the_result_and_stores_nothing(shop):
@@ -228,7 +228,7 @@ def test_preview_shows_the_result_and_stores_nothing(shop):
         ('[[watch]]\nname = "other"', "watch.other.url: Field required"),
     ],
 )
-def test_a_wrong_watch_gets_one_clear_message(shop, more, message):
+def test_an_invalid_watch_gets_one_clear_message(shop, more, message):
     shop.watch(more)
     assert message in shop.workspace.run("fetch", status=2).stderr
     assert shop.site.requests == []

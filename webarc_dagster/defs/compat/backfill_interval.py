@@ -1,4 +1,4 @@
-"""Dagster's run queue, as the project's own instance names it: with no wait before a backfill.
+"""Dagster's run queue for the project's own instance, with no wait before a backfill starts.
 
 The daemon looks for new backfills every 30 seconds, longer than most of ours take, and has no
 setting for that. webarc is correct without this.

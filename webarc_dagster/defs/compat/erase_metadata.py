@@ -1,6 +1,6 @@
-"""Erases what a key's events say from the log of the project's own Dagster instance.
+"""Erases the metadata of a key's events from the log of the project's own Dagster instance.
 
-Dagster can wipe an asset but not one partition, and leaves what it deletes in the file.
+Dagster can wipe an asset but not one partition, and leaves deleted data in the database file.
 """
 
 import json
@@ -17,11 +17,11 @@ _COLUMNS = (
     ("event_logs", "event", "$.dagster_event.event_specific_data"),
     ("asset_keys", "last_materialization", "$.event_log_entry.dagster_event.event_specific_data"),
 )
-_OF_THE_KEY = """
+_BELONGS_TO_KEY = """
     json_extract({column}, '{event}.partition') = :key
     OR json_extract({column}, '{event}.asset_key.path') = json(:asset)
 """
-_NAMES_THE_KEY = """
+_HAS_KEY_IN_METADATA = """
     EXISTS (
         SELECT 1 FROM json_each({column}, '{event}.metadata_entries')
         WHERE json_extract(value, '$.label') = 'key'
@@ -29,7 +29,11 @@ _NAMES_THE_KEY = """
     )
 """
 # The last is the output of the `read_url` job, which holds the text of a page that it saved.
-_EVENTS = {".materialization": _OF_THE_KEY, ".asset_observation": _OF_THE_KEY, "": _NAMES_THE_KEY}
+_CONDITIONS = {
+    ".materialization": _BELONGS_TO_KEY,
+    ".asset_observation": _BELONGS_TO_KEY,
+    "": _HAS_KEY_IN_METADATA,
+}
 
 
 def erase_metadata(home: Path, key: str, own_asset: Sequence[str] | None) -> None:
@@ -40,7 +44,7 @@ def erase_metadata(home: Path, key: str, own_asset: Sequence[str] | None) -> Non
     try:
         with closing(sqlite3.connect(log, timeout=60, isolation_level=None)) as database:
             for table, column, data in _COLUMNS:
-                for member, condition in _EVENTS.items():
+                for member, condition in _CONDITIONS.items():
                     event = data + member
                     database.execute(
                         f"UPDATE {table} SET {column} = "

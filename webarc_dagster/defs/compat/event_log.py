@@ -1,4 +1,4 @@
-"""An accelerator for Dagster's SQLite event log, with the stock schema and the stock answers.
+"""An accelerator for Dagster's SQLite event log, with the same schema and query results.
 
 The stock class opens a new engine for each query and a transaction for each event. This one keeps
 its engine and writes partition events in batches. webarc is correct without it.
@@ -16,32 +16,32 @@ from dagster._core.storage.event_log import ConsolidatedSqliteEventLogStorage
 from dagster._core.storage.event_log.polling_event_watcher import SqlPollingEventWatcher
 from dagster._core.storage.event_log.schema import SqlEventLogStorageTable
 
-_BATCHED = (
+_BATCHED_TYPES = (
     DagsterEventType.ASSET_MATERIALIZATION,
     DagsterEventType.ASSET_MATERIALIZATION_PLANNED,
     DagsterEventType.ASSET_OBSERVATION,
 )
-_MOST_WAITING = 500
-_LONGEST_WAIT = 1.0
+_MAX_PENDING_EVENTS = 500
+_MAX_WAIT_SECONDS = 1.0
 
 
 class BatchingEventLogStorage(ConsolidatedSqliteEventLogStorage):
     def __init__(self, base_dir: str, inst_data: Any = None) -> None:
-        self._waiting: list[EventLogEntry] = []
-        self._flushing = threading.RLock()
+        self._pending: list[EventLogEntry] = []
+        self._flush_lock = threading.RLock()
         self._tables: set[str] = set()
         super().__init__(base_dir, inst_data)
 
     @cached_property
     def _engine(self) -> db.Engine:
         engine = db.create_engine(self._conn_string, max_overflow=-1, connect_args={"timeout": 60})
-        # The log is a view of the archive: a power cut may cost it its last events, not its shape.
+        # A power cut may lose the last events, which the archive restores, but corrupts nothing.
         db.event.listen(engine, "connect", lambda it, _: it.execute("PRAGMA synchronous=NORMAL"))
         return engine
 
     @contextmanager
     def _connect(self) -> Iterator[db.Connection]:
-        self._flush()  # So every other read and write comes after the events that were waiting.
+        self._flush()  # So every other read and write comes after the pending events.
         with self._engine.begin() as connection:
             yield connection
 
@@ -51,21 +51,24 @@ class BatchingEventLogStorage(ConsolidatedSqliteEventLogStorage):
         return table_name in self._tables
 
     def store_event(self, event: EventLogEntry) -> None:
-        if event.dagster_event_type not in _BATCHED or not event.get_dagster_event().partition:
+        if (
+            event.dagster_event_type not in _BATCHED_TYPES
+            or not event.get_dagster_event().partition
+        ):
             super().store_event(event)
             return
-        with self._flushing:
-            self._waiting.append(event)
-            if len(self._waiting) == 1:
-                timer = threading.Timer(_LONGEST_WAIT, self._flush)
+        with self._flush_lock:
+            self._pending.append(event)
+            if len(self._pending) == 1:
+                timer = threading.Timer(_MAX_WAIT_SECONDS, self._flush)
                 timer.daemon = True
                 timer.start()
-            elif len(self._waiting) >= _MOST_WAITING:
+            elif len(self._pending) >= _MAX_PENDING_EVENTS:
                 self._flush()
 
     def _flush(self) -> None:
-        with self._flushing:
-            if not (events := self._waiting):
+        with self._flush_lock:
+            if not (events := self._pending):
                 return
             table, rows = SqlEventLogStorageTable, list(map(self._event_to_row, events))
             with self._engine.begin() as connection:
@@ -77,9 +80,9 @@ class BatchingEventLogStorage(ConsolidatedSqliteEventLogStorage):
                 kinds = ((row["asset_key"], row["dagster_event_type"]) for row in rows)
                 for newest in sorted({kind: i for i, kind in enumerate(kinds)}.values()):
                     self._store_asset_event(connection, events[newest], ids[newest])
-            self._waiting = []
+            self._pending = []
 
-    # The stock watcher waits for the database file to change, but a kept engine writes to its log.
+    # The stock watcher waits for the database file to change, but an open engine writes to a WAL.
     @cached_property
     def _watcher(self) -> SqlPollingEventWatcher:
         return SqlPollingEventWatcher(self)

@@ -1,4 +1,4 @@
-"""An asset's event as Dagster's log holds it, for writing there directly."""
+"""Turns asset events into Dagster's log entries, to write them to the log directly."""
 
 import logging
 import time
@@ -16,13 +16,13 @@ from dagster._core.events import AssetObservationData, StepMaterializationData
 from dagster._core.execution.context.system import StepExecutionContext
 from dagster._core.instance.utils import RUNLESS_JOB_NAME, RUNLESS_RUN_ID
 
-Event = AssetMaterialization | AssetObservation
+AssetEvent = AssetMaterialization | AssetObservation
 
 
 def log_entry(
-    event: Event, level: int, timestamp: float, step: StepExecutionContext | None = None
+    event: AssetEvent, level: int, timestamp: float, step: StepExecutionContext | None = None
 ) -> EventLogEntry:
-    """With no step, it belongs to no run."""
+    """With no step, the entry belongs to no run."""
     data: StepMaterializationData | AssetObservationData
     if isinstance(event, AssetMaterialization):
         kind, data = DagsterEventType.ASSET_MATERIALIZATION, StepMaterializationData(event)
@@ -42,20 +42,20 @@ def log_entry(
     )
 
 
-def record_events(context: OutputContext, events: Iterable[Event], *, awaited: bool) -> None:
-    """Straight to the log, a batch at a time, which Postgres takes in one statement.
+def record_events(context: OutputContext, events: Iterable[AssetEvent], *, awaited: bool) -> None:
+    """Writes straight to the log, in batches that Postgres stores with one statement.
 
     Events that pass through the step are stored singly, and held until the run ends. That is how
-    a caller of `materialize` gets them back, so only there do they take that way.
+    a caller of `materialize` gets them back, so only in that case do they pass through it.
     """
     step = context.step_context
     if awaited and step.dagster_run.job_code_origin is None:
         for event in events:
             context.log_event(event)
         return
-    entries: dict[type[Event], list[EventLogEntry]] = {}
+    entries: dict[type[AssetEvent], list[EventLogEntry]] = {}
     for event in events:
         entry = log_entry(event, logging.DEBUG, time.time(), step)
         entries.setdefault(type(event), []).append(entry)
-    for of_one_kind in entries.values():
-        step.instance.event_log_storage.store_event_batch(of_one_kind)
+    for same_type in entries.values():
+        step.instance.event_log_storage.store_event_batch(same_type)
