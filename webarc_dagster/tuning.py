@@ -17,5 +17,9 @@ class Tuning:
     # A run takes its lock a little after it starts, and drops it just before it ends.
     dead_run_silence_seconds: float = 180
 
+    mcp_fetch_wait_seconds: float = 45  # Clients commonly give up on a call after a minute.
+    report_max_versions_read: int = 2000  # For each target, the newest.
+    export_batch_characters: int = 4_000_000  # In one Parquet row group.
+
 
 DEFAULT_TUNING = Tuning()

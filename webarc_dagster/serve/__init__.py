@@ -1,1 +1,1 @@
-"""What the archive gives to agents and to browsers."""
+"""Serves the archive to agents (the MCP server) and to browsers (the HTML report)."""

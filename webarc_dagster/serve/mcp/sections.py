@@ -15,10 +15,12 @@ def outline(markdown: str) -> list[str]:
 
 def section_of(markdown: str, wanted: str) -> str | None:
     """With its subsections. `wanted` is a heading, a path like `Guide > Limits`, or an anchor."""
-    stretches = list(sections(markdown))
-    for spell in (str.casefold, _letters):
-        sought = _path([wanted], spell)
-        if found := [text for headings, text in stretches if sought in _path(headings, spell)]:
+    all_sections = list(sections(markdown))
+    for normalize in (str.casefold, _letters_only):
+        wanted_path = _path([wanted], normalize)
+        if found := [
+            text for headings, text in all_sections if wanted_path in _path(headings, normalize)
+        ]:
             return "".join(found)
     return None
 
@@ -30,10 +32,10 @@ def pdf_page(text: str, number: int) -> str:
     return pages[number - 1]
 
 
-def _path(headings: Iterable[str], spell: Callable[[str], str]) -> str:
-    names = (spell(name.strip()) for heading in headings for name in heading.split(" > "))
+def _path(headings: Iterable[str], normalize: Callable[[str], str]) -> str:
+    names = (normalize(name.strip()) for heading in headings for name in heading.split(" > "))
     return "\n{}\n".format("\n".join(names))
 
 
-def _letters(heading: str) -> str:
+def _letters_only(heading: str) -> str:
     return re.sub(r"[\W_]", "", heading.casefold()) or heading

@@ -1,4 +1,4 @@
-"""A change cut to what a page can show: rows side by side, and a few words for the timeline."""
+"""A diff truncated to fit a page: side-by-side rows, and a short preview for the timeline."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -6,56 +6,56 @@ from itertools import islice
 
 from webarc_dagster.pipeline.diff import Hunk, Side, pieces_of, side_by_side
 
-MOST_ROWS = 200
-MOST_CHARACTERS = 30_000
-_CONTEXT = 240
-_GLIMPSE_ROWS = 3
-_GLIMPSE_CONTEXT = 70
-_GLIMPSE_CHARACTERS = 320
+MAX_ROWS = 200
+MAX_CHARACTERS = 30_000
+_CONTEXT_CHARACTERS = 240
+_PREVIEW_ROWS = 3
+_PREVIEW_CONTEXT_CHARACTERS = 70
+_PREVIEW_CHARACTERS = 320
 
 Pieces = list[tuple[Side, str]]
 
 
 @dataclass(frozen=True, slots=True)
-class Row:
+class DiffRow:
     pieces: Pieces
     is_changed: bool
     line: int | None  # Set where a hunk starts.
 
 
-def rows_of(hunks: Sequence[Hunk]) -> tuple[list[Row], bool]:
-    """The rows that fit, and whether they are all."""
-    rows: list[Row] = []
-    room = MOST_CHARACTERS
+def rows_of(hunks: Sequence[Hunk]) -> tuple[list[DiffRow], bool]:
+    """The rows that fit, and whether the diff is complete."""
+    rows: list[DiffRow] = []
+    budget = MAX_CHARACTERS
     for hunk in hunks:
         for number, edit in enumerate(side_by_side(hunk)):
-            if len(rows) == MOST_ROWS:
+            if len(rows) == MAX_ROWS:
                 return rows, False
-            pieces, room = _within(pieces_of(edit, _CONTEXT), room)
-            rows.append(Row(pieces, edit.old != edit.new, None if number else hunk.new_line))
-            if room < 0:
+            pieces, budget = _truncate(pieces_of(edit, _CONTEXT_CHARACTERS), budget)
+            rows.append(DiffRow(pieces, edit.old != edit.new, None if number else hunk.new_line))
+            if budget < 0:
                 return rows, False
     return rows, True
 
 
-def glimpse_of(hunks: Sequence[Hunk]) -> list[Pieces]:
+def preview_of(hunks: Sequence[Hunk]) -> list[Pieces]:
     edits = (edit for hunk in hunks for edit in side_by_side(hunk) if edit.old != edit.new)
     return [
-        _within(pieces_of(edit, _GLIMPSE_CONTEXT), _GLIMPSE_CHARACTERS)[0]
-        for edit in islice(edits, _GLIMPSE_ROWS)
+        _truncate(pieces_of(edit, _PREVIEW_CONTEXT_CHARACTERS), _PREVIEW_CHARACTERS)[0]
+        for edit in islice(edits, _PREVIEW_ROWS)
     ]
 
 
-def _within(pieces: Iterable[tuple[Side, str]], room: int) -> tuple[Pieces, int]:
-    """The pieces that fit, and the room that is left; below zero if some were cut."""
+def _truncate(pieces: Iterable[tuple[Side, str]], budget: int) -> tuple[Pieces, int]:
+    """The pieces that fit, and the budget that is left, which is negative if any were cut."""
     kept: Pieces = []
-    is_cut = False
+    is_truncated = False
     for side, text in pieces:
-        # A long removal leaves room for what took its place.
-        most = room // 2 if side == "old" and room > 1 else room
-        is_cut |= len(text) > most
-        kept.append((side, text if len(text) <= most else f"{text[:most]} …"))
-        if len(text) > most and side != "old":
+        # A long removal leaves room for its replacement.
+        limit = budget // 2 if side == "old" and budget > 1 else budget
+        is_truncated |= len(text) > limit
+        kept.append((side, text if len(text) <= limit else f"{text[:limit]} …"))
+        if len(text) > limit and side != "old":
             break
-        room -= min(len(text), most)
-    return kept, -1 if is_cut else room
+        budget -= min(len(text), limit)
+    return kept, -1 if is_truncated else budget

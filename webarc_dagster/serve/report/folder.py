@@ -10,7 +10,7 @@ from pathlib import Path
 from webarc_dagster.archive.records import decode, encode
 from webarc_dagster.atomic_files import temporary_name, write_file
 from webarc_dagster.errors import ArchiveError, UsageError
-from webarc_dagster.serve.report.past import Moment
+from webarc_dagster.serve.report.target_history import ChangeSummary
 
 MANIFEST = ".webarc-report.json"
 
@@ -20,35 +20,37 @@ _OUR_NAME = re.compile(r"index\.html|changes\.html|report\.css|sources/[\w-]+/[\
 
 
 @dataclass(frozen=True, slots=True)
-class Made:
-    """The costly part of a target's page: what it was made from, its hash, and its changes."""
+class CachedBody:
+    """Describes the body of a target's page, which is slow to render. Stored in the manifest."""
 
-    basis: str
+    basis: str  # The fingerprint of the inputs that it was rendered from.
     sha256: str
-    moments: list[Moment]
+    moments: list[ChangeSummary]  # Its changes, for the timeline.
 
 
 @dataclass(frozen=True, slots=True)
 class _Manifest:
-    files: dict[str, Made | None]
+    files: dict[str, CachedBody | None]
 
 
 class ReportFolder:
-    """Opening one claims the names, so that a report that was cut short can be finished."""
+    """Opening one records the file names first, so that an interrupted report can be finished."""
 
     def __init__(self, path: Path, names: Collection[str]) -> None:
         self._path = path
         path.mkdir(parents=True, exist_ok=True)
-        self.before = self._manifest()
-        folders = _folders([*names, *self.before])
-        taken = [it for it in folders if (path / it).resolve() != path / it]
-        taken += [it for it in names if it not in self.before and os.path.lexists(path / it)]
-        if taken:
-            raise self._refusal(taken[0])
-        self._save({**dict.fromkeys(names), **self.before})
-        if not self.before and not {".git", ".gitignore"} & set(os.listdir(path)):
+        self.previous_files = self._read_manifest()
+        folders = _folders([*names, *self.previous_files])
+        conflicts = [it for it in folders if (path / it).resolve() != path / it]
+        conflicts += [
+            it for it in names if it not in self.previous_files and os.path.lexists(path / it)
+        ]
+        if conflicts:
+            raise self._foreign_file_error(conflicts[0])
+        self._write_manifest({**dict.fromkeys(names), **self.previous_files})
+        if not self.previous_files and not {".git", ".gitignore"} & set(os.listdir(path)):
             (path / ".gitignore").write_text("*\n")
-        self._remove(self.before.keys() - set(names))
+        self._remove(self.previous_files.keys() - set(names))
         for folder in _folders(names):
             (path / folder).mkdir(parents=True, exist_ok=True)
 
@@ -60,25 +62,25 @@ class ReportFolder:
     def write(self, name: str, content: bytes) -> None:
         path = f"{self._path}/{name}"
         with suppress(FileNotFoundError):
-            os.unlink(path)  # Never through a link, into a file that is someone else's.
+            os.unlink(path)  # Never write through a link into someone else's file.
         with open(path, "xb") as file:
             file.write(content)
 
-    def finish(self, files: Mapping[str, Made | None]) -> None:
-        self._save(dict(files))
+    def finish(self, files: Mapping[str, CachedBody | None]) -> None:
+        self._write_manifest(dict(files))
 
-    def _manifest(self) -> dict[str, Made | None]:
+    def _read_manifest(self) -> dict[str, CachedBody | None]:
         if not (self._path / MANIFEST).exists():
             if foreign := sorted(set(os.listdir(self._path)) - _PLACEHOLDERS):
-                raise self._refusal(foreign[0])
+                raise self._foreign_file_error(foreign[0])
             return {}
         try:
             files = decode(_Manifest, self.read(MANIFEST), str(self._path / MANIFEST)).files
         except ArchiveError as error:
             raise UsageError(f"{error}; delete that report, or name another folder") from None
-        return {name: made for name, made in files.items() if _OUR_NAME.fullmatch(name)}
+        return {name: cached for name, cached in files.items() if _OUR_NAME.fullmatch(name)}
 
-    def _save(self, files: dict[str, Made | None]) -> None:
+    def _write_manifest(self, files: dict[str, CachedBody | None]) -> None:
         write_file(self._path / MANIFEST, encode(_Manifest(files)), locked=True, sync=False)
 
     def _remove(self, names: Collection[str]) -> None:
@@ -88,7 +90,7 @@ class ReportFolder:
             with suppress(OSError):  # It is not empty.
                 (self._path / folder).rmdir()
 
-    def _refusal(self, name: str) -> UsageError:
+    def _foreign_file_error(self, name: str) -> UsageError:
         return UsageError(
             f"{self._path} holds {name}, which no webarc report wrote; "
             "name a new or empty folder with --out"

@@ -1,4 +1,4 @@
-"""One word for how a target is doing, and one sentence for why."""
+"""Classifies a target's health, with a short reason."""
 
 from dataclasses import dataclass
 from enum import Enum
@@ -10,7 +10,7 @@ RECENT_DAYS = 30
 
 
 class Health(Enum):
-    """In the order in which they deserve a look."""
+    """The most urgent first."""
 
     broken = "Broken"
     attention = "Needs a look"
@@ -26,22 +26,22 @@ class HealthNote:
     summary: str = ""
 
 
-def health_of(row: Status) -> HealthNote:
-    if row.is_past:
+def health_of(status: Status) -> HealthNote:
+    if status.is_past:
         return HealthNote(Health.retired, "No longer listed")
-    if row.outcome is None:
+    if status.outcome is None:
         return HealthNote(Health.waiting)
-    if row.is_bad:
-        return HealthNote(Health.broken, trouble(row.outcome, row.reason))
-    if row.overdue:
+    if status.is_bad:
+        return HealthNote(Health.broken, outcome_label(status.outcome, status.reason))
+    if status.overdue:
         return HealthNote(Health.attention, "Overdue")
-    if row.moved_to:
+    if status.moved_to:
         return HealthNote(Health.attention, "Moved")
-    if not row.is_well:
+    if not status.is_well:
         return HealthNote(Health.attention, "Unreadable")
-    is_recent = row.changed_at and later(row.changed_at, RECENT_DAYS * 86400) > now()
-    return HealthNote(Health.changed if is_recent and row.versions > 1 else Health.healthy)
+    is_recent = status.changed_at and later(status.changed_at, RECENT_DAYS * 86400) > now()
+    return HealthNote(Health.changed if is_recent and status.versions > 1 else Health.healthy)
 
 
-def trouble(outcome: str, reason: str | None) -> str:
+def outcome_label(outcome: str, reason: str | None) -> str:
     return f"{outcome.capitalize()} ({reason})" if reason else outcome.capitalize()

@@ -6,8 +6,8 @@ from datetime import datetime
 from itertools import groupby
 
 WIDTH, HEIGHT = 600, 200
-MOST_PLOTS = 12
-_MOST_DOTS = 60
+MAX_PLOTS = 12
+_MAX_DOTS = 60
 
 Sample = tuple[str, float]  # A time and a value.
 
@@ -31,14 +31,16 @@ class Plot:
     high: float
 
 
-def plots_of(series: Iterable[tuple[str, Mapping[str, float]]], *, flat: bool) -> list[Plot]:
-    """From times and their numbers. With `flat`, also of what never moved."""
+def plots_of(
+    series: Iterable[tuple[str, Mapping[str, float]]], *, include_flat: bool
+) -> list[Plot]:
+    """From times and their numbers. With `include_flat`, also of values that never changed."""
     by_name: dict[str, list[Sample]] = {}
     for at, numbers in series:
         for name, value in numbers.items():
             by_name.setdefault(name, []).append((at, value))
     plots = (_plot(name, sorted(samples)) for name, samples in by_name.items())
-    return [plot for plot in plots if flat or plot.low < plot.high][:MOST_PLOTS]
+    return [plot for plot in plots if include_flat or plot.low < plot.high][:MAX_PLOTS]
 
 
 def _plot(name: str, samples: Sequence[Sample]) -> Plot:
@@ -52,12 +54,13 @@ def _plot(name: str, samples: Sequence[Sample]) -> Plot:
         heights = [dot.y for dot in column]
         stops = (min(heights), max(heights), heights[-1])
         path += f"H{x}" + "".join(f"V{y}" for y, _ in groupby(stops))
-    marked = dots if len(dots) <= _MOST_DOTS else dots[-1:]
+    marked = dots if len(dots) <= _MAX_DOTS else dots[-1:]
     return Plot(name, path, marked, dots[0], dots[-1], min(values), max(values))
 
 
 def _scaled(values: Sequence[float], size: int) -> list[int]:
     low, high = min(values) / 2, max(values) / 2  # Halved, so that their span cannot overflow.
     return [
-        round((it / 2 - low) / (high - low) * size if high > low else size / 2) for it in values
+        round((value / 2 - low) / (high - low) * size if high > low else size / 2)
+        for value in values
     ]

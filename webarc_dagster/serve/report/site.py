@@ -16,12 +16,17 @@ from webarc_dagster.mapping.find_citations import find_citations
 from webarc_dagster.project import Project
 from webarc_dagster.serve.report.folder import ReportFolder
 from webarc_dagster.serve.report.health import Health
-from webarc_dagster.serve.report.pages import render, stylesheet
-from webarc_dagster.serve.report.past import troubles_by_key
-from webarc_dagster.serve.report.subject import PageWriter, Subject, Written, subject_of
-from webarc_dagster.serve.report.timeline import MOST_NEWS, News, timeline
+from webarc_dagster.serve.report.rendering import render, stylesheet
+from webarc_dagster.serve.report.target_history import visits_without_version
+from webarc_dagster.serve.report.target_page import (
+    PageWriter,
+    PageWriteResult,
+    TargetPage,
+    target_page,
+)
+from webarc_dagster.serve.report.timeline import MAX_TIMELINE_ENTRIES, TimelineEntry, timeline
 
-_SHARED = _INDEX, _CHANGES, _STYLE = "index.html", "changes.html", "report.css"
+_SHARED_FILES = _INDEX, _CHANGES, _STYLE = "index.html", "changes.html", "report.css"
 _THREADS = 8  # They wait for a remote store, and for the parser processes.
 
 
@@ -39,80 +44,93 @@ def write_report(
 ) -> ReportSummary:
     """Of keys or sources, all by default. With `retired`, also of targets no longer listed."""
     targets = {
-        it.key: (it, is_retired)
-        for it, is_retired in project.catalog.resolve(names, retired=retired)
+        target.key: (target, is_retired)
+        for target, is_retired in project.catalog.resolve(names, retired=retired)
     }
     path = (out or project.state_dir / "report").resolve()
     if path.is_relative_to(Path(project.store.location).resolve()):
         raise UsageError(f"{path} is part of the archive; name another folder with --out")
     citations = find_citations(project.root, project.config.mapping)
     citation_index, archive = CitationIndex(citations), project.archive
-    subjects = [
-        subject_of(archive, it, citation_index, retired=past) for it, past in targets.values()
+    pages = [
+        target_page(archive, target, citation_index, retired=is_retired)
+        for target, is_retired in targets.values()
     ]
-    subjects = [it for it in subjects if not it.status.purged_at]
+    pages = [it for it in pages if not it.status.purged_at]
     try:
-        folder = ReportFolder(path, [*_SHARED, *(it.file for it in subjects)])
+        folder = ReportFolder(path, [*_SHARED_FILES, *(it.file for it in pages)])
         with project.texts() as texts:
-            words = lines_at(project.root, citations)
+            line_texts = lines_at(project.root, citations)
             writer = PageWriter(
-                project.root.name, folder, archive, texts, words, _troubles(archive)
+                project.root.name,
+                folder,
+                archive,
+                texts,
+                line_texts,
+                _journal_lookup(archive),
+                project.tuning.report_max_versions_read,
             )
-            pages = _write_all(writer, subjects)
-        made = [page.made for page in pages]
-        news = timeline(zip(subjects, made, strict=True))
-        _write_shared(project, folder, subjects, news, names)
-        files = dict(zip((it.file for it in subjects), made, strict=True))
-        folder.finish({**dict.fromkeys(_SHARED), **files})
+            results = _write_all(writer, pages)
+        bodies = [result.cached_body for result in results]
+        entries = timeline(zip(pages, bodies, strict=True))
+        _write_shared(project, folder, pages, entries, names)
+        files = dict(zip((it.file for it in pages), bodies, strict=True))
+        folder.finish({**dict.fromkeys(_SHARED_FILES), **files})
     except OSError as error:
         raise UsageError(f"cannot write the report into {path}: {error}") from error
-    written, damaged = sum(it.was_written for it in pages), [it.damage for it in pages if it.damage]
-    return ReportSummary(path / _INDEX, len(subjects), len(news), written, damaged)
+    written = sum(it.was_written for it in results)
+    damaged = [it.damage for it in results if it.damage]
+    return ReportSummary(path / _INDEX, len(pages), len(entries), written, damaged)
 
 
-def _write_all(writer: PageWriter, subjects: Sequence[Subject]) -> list[Written]:
+def _write_all(writer: PageWriter, pages: Sequence[TargetPage]) -> list[PageWriteResult]:
     threads = ThreadPoolExecutor(_THREADS)
     try:
-        return list(threads.map(writer.write, subjects))
+        return list(threads.map(writer.write, pages))
     finally:
         threads.shutdown(cancel_futures=True)
 
 
-def _troubles(archive: Archive) -> Callable[[str], Sequence[JournalEntry]]:
+def _journal_lookup(archive: Archive) -> Callable[[str], Sequence[JournalEntry]]:
     """The journal is read once, and not at all if no page needs it."""
-    lock, by_key = threading.Lock(), cache(troubles_by_key)
+    lock, by_key = threading.Lock(), cache(visits_without_version)
 
-    def troubles(key: str) -> Sequence[JournalEntry]:
+    def entries_of(key: str) -> Sequence[JournalEntry]:
         with lock:
             return by_key(archive).get(key, ())
 
-    return troubles
+    return entries_of
 
 
 def _write_shared(
     project: Project,
     folder: ReportFolder,
-    subjects: Sequence[Subject],
-    news: Sequence[News],
+    pages: Sequence[TargetPage],
+    entries: Sequence[TimelineEntry],
     names: Sequence[str],
 ) -> None:
-    groups: dict[Health, list[Subject]] = {health: [] for health in Health}
-    for subject in subjects:
-        groups[subject.standing.health].append(subject)
+    groups: dict[Health, list[TargetPage]] = {health: [] for health in Health}
+    for page in pages:
+        groups[page.health_note.health].append(page)
     groups[Health.changed].sort(key=lambda it: it.status.changed_at or "", reverse=True)
-    whole = [source for source in project.sources() if not names or source in names]
+    whole_sources = [source for source in project.sources() if not names or source in names]
     common = {
-        "name": project.root.name,
+        "project_name": project.root.name,
         "written_at": now(),
-        "sources": list(dict.fromkeys(it.status.source for it in subjects)),
+        "sources": list(dict.fromkeys(it.status.source for it in pages)),
     }
     index = render(
         _INDEX,
         **common,
-        total=len(subjects),
+        total=len(pages),
         groups={health: members for health, members in groups.items() if members},
-        problems=[it for source in whole for it in project.catalog.listing(source).problems],
+        problems=[
+            it for source in whole_sources for it in project.catalog.listing(source).problems
+        ],
     )
     folder.write(_STYLE, stylesheet())
     folder.write(_INDEX, index)
-    folder.write(_CHANGES, render(_CHANGES, **common, news=news[:MOST_NEWS], total=len(news)))
+    folder.write(
+        _CHANGES,
+        render(_CHANGES, **common, entries=entries[:MAX_TIMELINE_ENTRIES], total=len(entries)),
+    )

@@ -4,27 +4,27 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from webarc_dagster.pipeline.changes import Change, death_of
-from webarc_dagster.serve.report.folder import Made
-from webarc_dagster.serve.report.past import Moment
-from webarc_dagster.serve.report.subject import Subject
+from webarc_dagster.serve.report.folder import CachedBody
+from webarc_dagster.serve.report.target_history import ChangeSummary
+from webarc_dagster.serve.report.target_page import TargetPage
 
-MOST_NEWS = 2000
+MAX_TIMELINE_ENTRIES = 2000
 
 
 @dataclass(frozen=True, slots=True)
-class News:
+class TimelineEntry:
     at: str
-    subject: Subject
-    moment: Moment | None = None
+    page: TargetPage
+    change: ChangeSummary | None = None
     death: Change | None = None
 
 
-def timeline(pages: Iterable[tuple[Subject, Made | None]]) -> list[News]:
-    news = (it for subject, made in pages for it in _news(subject, made))
-    return sorted(news, key=lambda it: it.at, reverse=True)
+def timeline(pages: Iterable[tuple[TargetPage, CachedBody | None]]) -> list[TimelineEntry]:
+    entries = (it for page, body in pages for it in _entries(page, body))
+    return sorted(entries, key=lambda it: it.at, reverse=True)
 
 
-def _news(subject: Subject, made: Made | None) -> Iterator[News]:
-    yield from (News(moment.at, subject, moment) for moment in (made.moments if made else ()))
-    if death := death_of(subject.visit):
-        yield News(death.at, subject, death=death)
+def _entries(page: TargetPage, body: CachedBody | None) -> Iterator[TimelineEntry]:
+    yield from (TimelineEntry(change.at, page, change) for change in (body.moments if body else ()))
+    if death := death_of(page.visit):
+        yield TimelineEntry(death.at, page, death=death)

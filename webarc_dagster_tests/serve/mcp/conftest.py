@@ -22,13 +22,13 @@ class Agent:
     def call(self, tool, **arguments):
         return self.portal.call(self.client.call_tool, tool, arguments)
 
-    def ask(self, tool, **arguments):
+    def result_of(self, tool, **arguments):
         result = self.call(tool, **arguments)
         assert not result.is_error, result.content
         assert json.loads(result.content[0].text) == result.structured_content
         return result.structured_content
 
-    def refusal(self, tool, **arguments):
+    def error_of(self, tool, **arguments):
         result = self.call(tool, **arguments)
         assert result.is_error
         return result.content[0].text
@@ -44,7 +44,9 @@ def connect(workspace):
             command = StdioServerParameters(
                 command=sys.executable, args=arguments, env=dict(os.environ)
             )
-            client = Client(command if stdio else Server(workspace.root), mode=mode)
+            client = Client(
+                command if stdio else Server(workspace.root, workspace.tuning), mode=mode
+            )
             return Agent(portal, stack.enter_context(portal.wrap_async_context_manager(client)))
 
         yield connect

@@ -5,7 +5,7 @@ from types import SimpleNamespace
 import pytest
 from playwright.sync_api import expect
 
-from webarc_dagster_tests.serve.report.making import fetch, report
+from webarc_dagster_tests.serve.report.helpers import fetch, report
 from webarc_dagster_tests.support.live_ui import browser_page
 from webarc_dagster_tests.support.loopback import Page, Site
 from webarc_dagster_tests.support.project import UserProject, article
@@ -36,7 +36,7 @@ def hostile_markdown(spy, turn):
 
 
 @pytest.fixture(scope="module")
-def made(tmp_path_factory):
+def built(tmp_path_factory):
     site, spy, workspace = Site(), Site(), UserProject(tmp_path_factory.mktemp("browser"))
     attack = hostile_html(spy.origin)
     escaped = html.escape(attack)
@@ -84,18 +84,18 @@ def page():
         yield page
 
 
-def visit(page, made, name):
-    page.goto(f"{made.folder.as_uri()}/{name}")
+def open_page(page, built, name):
+    page.goto(f"{built.folder.as_uri()}/{name}")
 
 
-def test_no_page_runs_or_loads_what_was_archived_or_overflows_a_phone(page, made):
+def test_no_page_runs_or_loads_what_was_archived_or_overflows_a_phone(page, built):
     context = page.context.browser.new_context(
         viewport={"width": 340, "height": 700},
         bypass_csp=True,  # The escaping alone must be enough.
     )
-    phone, asked = context.new_page(), set()
-    phone.on("request", lambda request: asked.add(request.url))
-    for uri in made.uris:
+    phone, requested = context.new_page(), set()
+    phone.on("request", lambda request: requested.add(request.url))
+    for uri in built.uris:
         phone.goto(uri)
         found = phone.evaluate(
             """() => ({
@@ -108,7 +108,7 @@ def test_no_page_runs_or_loads_what_was_archived_or_overflows_a_phone(page, made
               links: [...document.links].map((it) => it.href),
             })"""
         )
-        assert all(it.startswith((made.folder.as_uri(), "http://")) for it in found.pop("links"))
+        assert all(it.startswith((built.folder.as_uri(), "http://")) for it in found.pop("links"))
         scripts = 0 if "/sources/" in uri else 1
         assert found == {
             "ran": False,
@@ -120,23 +120,27 @@ def test_no_page_runs_or_loads_what_was_archived_or_overflows_a_phone(page, made
         if uri.endswith(("gpu.html", "003.html", "004.html")):
             assert "<script>window.ran=1</script>" in phone.inner_text("main")
     context.close()
-    assert asked == {*made.uris, (made.folder / "report.css").as_uri()}
-    assert made.spy.requests == []
+    assert requested == {*built.uris, (built.folder / "report.css").as_uri()}
+    assert built.spy.requests == []
 
 
 @pytest.mark.parametrize("name", ["index.html", "sources/web/001.html"])
-def test_the_policy_alone_would_stop_markup_that_slipped_through(page, made, name):
-    attack = made.attack.split("<meta")[0]
-    leaky = (made.folder / name).with_name("leaky.html")
-    leaky.write_bytes((made.folder / name).read_bytes().replace(b"<h1>", attack.encode() + b"<h1>"))
+def test_the_content_security_policy_alone_would_stop_markup_that_slipped_through(
+    page, built, name
+):
+    attack = built.attack.split("<meta")[0]
+    leaky = (built.folder / name).with_name("leaky.html")
+    leaky.write_bytes(
+        (built.folder / name).read_bytes().replace(b"<h1>", attack.encode() + b"<h1>")
+    )
     page.goto(leaky.as_uri())
     assert page.locator("img").count() == 1
     assert not page.evaluate("'ran' in window")
-    assert made.spy.requests == []
+    assert built.spy.requests == []
 
 
-def test_the_timeline_leads_to_a_side_by_side_diff_and_the_citing_line(page, made):
-    visit(page, made, "changes.html#q=queue.md+limits")
+def test_the_timeline_leads_to_a_side_by_side_diff_and_the_citing_line(page, built):
+    open_page(page, built, "changes.html#q=queue.md+limits")
     expect(page.locator(".news li:visible")).to_contain_text(["docs/queue.md:3"])
     page.get_by_role("link", name="Café limits").click()
     old, new = page.locator(".diff del"), page.locator(".diff ins")
@@ -146,8 +150,8 @@ def test_the_timeline_leads_to_a_side_by_side_diff_and_the_citing_line(page, mad
     expect(page.get_by_text("It holds 256 KB [web:001].")).to_be_visible()
 
 
-def test_the_list_is_filtered_and_walked_by_keyboard_and_back_returns_to_it(page, made):
-    visit(page, made, "index.html")
+def test_the_list_is_filtered_and_walked_by_keyboard_and_back_returns_to_it(page, built):
+    open_page(page, built, "index.html")
     rows = page.locator(".rows li:visible")
     expect(rows).to_have_count(100)
     page.get_by_role("button", name="Show more").press("Enter")
@@ -165,20 +169,20 @@ def test_the_list_is_filtered_and_walked_by_keyboard_and_back_returns_to_it(page
     page.get_by_role("button", name="clear the filter").click()
     page.get_by_role("radio", name="All").press("ArrowRight")
     expect(rows).to_have_text([page.locator("li[data-health=broken]").text_content()])
-    visit(page, made, "index.html#source=watch")
+    open_page(page, built, "index.html#source=watch")
     expect(rows).to_have_count(1)
     expect(rows).to_contain_text(["watch:gpu"])
 
 
-def test_without_scripts_every_source_is_listed(page, made):
+def test_without_scripts_every_source_is_listed(page, built):
     plain = page.context.browser.new_page(java_script_enabled=False)
-    visit(plain, made, "index.html")
+    open_page(plain, built, "index.html")
     assert plain.locator(".rows li:visible").count() == 157
     plain.close()
 
 
-def test_right_to_left_text_runs_from_the_right(page, made):
-    visit(page, made, "sources/web/005.html")
+def test_right_to_left_text_runs_from_the_right(page, built):
+    open_page(page, built, "sources/web/005.html")
     assert page.locator(".prose ul").evaluate("it => getComputedStyle(it).direction") == "rtl"
 
 
@@ -189,15 +193,17 @@ def luminance(colour):
 
 
 @pytest.mark.parametrize("scheme", ["light", "dark"])
-def test_every_text_colour_stands_out_from_its_ground(page, made, scheme):
+def test_every_text_colour_contrasts_with_its_background(page, built, scheme):
     page.emulate_media(color_scheme=scheme)
-    visit(page, made, "changes.html")
+    open_page(page, built, "changes.html")
 
-    def shades(names):
+    def luminances(names):
         read = "it => it.map((name) => getComputedStyle(document.body).getPropertyValue(name))"
         return [luminance(it) for it in page.evaluate(read, [f"--{it}" for it in names.split()])]
 
-    grounds = shades("paper card wash old new")
-    assert (grounds[0] < 0.1) == (scheme == "dark")
-    for ink in shades("ink soft link red amber blue green"):
-        assert all((max(ink, it) + 0.05) / (min(ink, it) + 0.05) >= 4.5 for it in grounds)
+    backgrounds = luminances("paper card wash old new")
+    assert (backgrounds[0] < 0.1) == (scheme == "dark")
+    for foreground in luminances("ink soft link red amber blue green"):
+        assert all(
+            (max(foreground, it) + 0.05) / (min(foreground, it) + 0.05) >= 4.5 for it in backgrounds
+        )

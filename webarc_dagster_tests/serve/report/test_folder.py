@@ -4,7 +4,7 @@ import subprocess
 import pytest
 
 from webarc_dagster.serve.report.folder import MANIFEST, ReportFolder
-from webarc_dagster_tests.serve.report.making import report, texts
+from webarc_dagster_tests.serve.report.helpers import report, texts
 
 URLS = "http://127.0.0.1:9/a", "http://127.0.0.1:9/b"  # Never fetched.
 
@@ -44,25 +44,25 @@ def test_a_vanished_target_loses_its_page_and_a_users_file_stays(workspace):
 
 def test_neither_a_link_nor_a_manifest_leads_out_of_the_folder(workspace, tmp_path):
     workspace.map(URLS[0])
-    folder, precious = report(workspace), tmp_path / "elsewhere/001.html"
-    precious.parent.mkdir()
-    precious.write_text("precious")
+    folder, users_file = report(workspace), tmp_path / "elsewhere/001.html"
+    users_file.parent.mkdir()
+    users_file.write_text("precious")
     (folder / "sources/web/001.html").unlink()
-    (folder / "sources/web/001.html").symlink_to(precious)
+    (folder / "sources/web/001.html").symlink_to(users_file)
     manifest = json.loads((folder / MANIFEST).read_text())
-    manifest["files"] |= {str(precious): None, "../../../elsewhere/001.html": None}
+    manifest["files"] |= {str(users_file): None, "../../../elsewhere/001.html": None}
     (folder / MANIFEST).write_text(json.dumps(manifest))
     report(workspace)
     (folder / "sources/web").rename(folder / "sources/moved")
-    (folder / "sources/web").symlink_to(precious.parent)
+    (folder / "sources/web").symlink_to(users_file.parent)
     workspace.run("report", status=2)
-    assert precious.read_text() == "precious"
+    assert users_file.read_text() == "precious"
 
 
-def test_a_report_that_was_cut_short_is_finished_by_the_next(workspace, tmp_path):
-    cut = ReportFolder(tmp_path / "site", ["index.html", "sources/web/009.html"])
-    cut.write("index.html", b"<!doct")
-    cut.write("sources/web/009.html", b"<!doct")
+def test_a_report_that_was_interrupted_is_finished_by_the_next(workspace, tmp_path):
+    interrupted = ReportFolder(tmp_path / "site", ["index.html", "sources/web/009.html"])
+    interrupted.write("index.html", b"<!doct")
+    interrupted.write("sources/web/009.html", b"<!doct")
     workspace.map(URLS[0])
     folder = report(workspace, "--out", str(tmp_path / "site"))
     assert [it.name for it in (folder / "sources/web").iterdir()] == ["001.html"]

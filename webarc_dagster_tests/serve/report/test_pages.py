@@ -2,8 +2,9 @@ import json
 import re
 
 from webarc_dagster.archive.archive import Archive
-from webarc_dagster.serve.report import past
-from webarc_dagster_tests.serve.report.making import add_changes, fetch, report, texts
+from webarc_dagster.serve.report.site import write_report
+from webarc_dagster.tuning import Tuning
+from webarc_dagster_tests.serve.report.helpers import add_changes, fetch, report, texts
 from webarc_dagster_tests.support.loopback import Page
 from webarc_dagster_tests.support.project import article
 
@@ -63,15 +64,13 @@ def test_what_is_unchanged_is_not_read_again_and_gives_the_same_pages(
     assert page.read_bytes() == kept
 
 
-def test_a_long_history_is_cut_to_the_limits_and_its_plot_keeps_a_spike(
-    workspace, site, monkeypatch
-):
-    monkeypatch.setattr(past, "MOST_READ", 150)
+def test_a_long_history_is_cut_to_the_limits_and_its_plot_keeps_a_spike(workspace, site):
+    workspace.tuning = Tuning(report_max_versions_read=150)
     watch_price(workspace, site)
     fetch(workspace)
     prices = [9999 if n == 70 else n for n in range(2, 201)]
     add_changes(workspace.project, "watch:gpu", ((offer(n), {"price": f"${n}"}) for n in prices))
-    page = report(workspace) / "sources/watch/gpu.html"
+    page = write_report(workspace.project).index.parent / "sources/watch/gpu.html"
     assert texts(page, "summary b") == [f"Version {n}" for n in range(200, 180, -1)]
     assert texts(page, ".history td:first-child") == [str(n) for n in range(200, 100, -1)]
     assert texts(page, ".scale span") == ["9,999", "51"]
@@ -79,13 +78,14 @@ def test_a_long_history_is_cut_to_the_limits_and_its_plot_keeps_a_spike(
     assert "at most 20 of one source" in texts(page.parents[2] / "changes.html", ".lead")[0]
 
 
-def test_a_watch_that_keeps_facts_plots_them_all(workspace, site, monkeypatch):
-    monkeypatch.setattr(past, "MOST_READ", 1)
+def test_a_watch_that_keeps_facts_plots_them_all(workspace, site):
+    workspace.tuning = Tuning(report_max_versions_read=1)
     watch_price(workspace, site, 'store_as = "fact"')
     workspace.fetch()
     site.serve("/offer", Page(offer(7), content_type="application/json"))
     workspace.fetch()
-    assert texts(report(workspace) / "sources/watch/gpu.html", ".scale span") == ["7", "1"]
+    page = write_report(workspace.project).index.parent / "sources/watch/gpu.html"
+    assert texts(page, ".scale span") == ["7", "1"]
 
 
 def test_a_copy_that_was_not_fetched_is_marked_everywhere(workspace, site):
@@ -101,7 +101,7 @@ def test_a_copy_that_was_not_fetched_is_marked_everywhere(workspace, site):
     assert re.search("second-hand: captured on", texts(page, ".notice")[0])
 
 
-def test_a_damaged_version_spoils_only_its_own_page_and_only_until_it_is_mended(workspace, site):
+def test_a_damaged_version_affects_only_its_own_page_until_it_is_repaired(workspace, site):
     workspace.map(site.serve("/a", article("One.")), site.serve("/b", article("Well.")))
     fetch(workspace)
     add_changes(workspace.project, "web:001", [(article("Two.").encode(), {})])

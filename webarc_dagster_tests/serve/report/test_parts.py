@@ -5,9 +5,9 @@ from selectolax.lexbor import LexborHTMLParser
 
 from webarc_dagster.clock import later
 from webarc_dagster.pipeline.diff import hunks
-from webarc_dagster.serve.report.diffs import MOST_CHARACTERS, MOST_ROWS, glimpse_of, rows_of
+from webarc_dagster.serve.report.diffs import MAX_CHARACTERS, MAX_ROWS, preview_of, rows_of
 from webarc_dagster.serve.report.plots import plots_of
-from webarc_dagster.serve.report.prose import as_html
+from webarc_dagster.serve.report.text_html import text_to_html
 
 BASE = "https://site.example/docs/page"
 TOKENS = [
@@ -37,14 +37,14 @@ HARMLESS |= {"h3", "h4", "h5", "h6", "table", "thead", "tbody", "tr", "th", "td"
 
 @given(st.lists(st.sampled_from(TOKENS), max_size=30).map("".join))
 def test_any_markdown_gives_only_harmless_tags_and_links_to_the_web(text):
-    for node in LexborHTMLParser(as_html(text, "markdown", BASE)).css("body *"):
+    for node in LexborHTMLParser(text_to_html(text, "markdown", BASE)).css("body *"):
         assert node.tag in HARMLESS
         assert set(node.attributes) <= {"href", "class", "dir", "align", "start"}
         assert node.attributes.get("href", BASE).startswith(("http://", "https://"))
 
 
 def test_links_are_made_absolute_and_lose_their_secrets():
-    found = as_html("[a](../b?x=1&token=s) [c](mailto:d) ![e](f)", "markdown", BASE)
+    found = text_to_html("[a](../b?x=1&token=s) [c](mailto:d) ![e](f)", "markdown", BASE)
     assert found == (
         '<p><a href="https://site.example/b?x=1&amp;token=REDACTED">a</a> <a>c</a> '
         '<span class="image">e</span></p>\n'
@@ -52,30 +52,30 @@ def test_links_are_made_absolute_and_lose_their_secrets():
 
 
 def test_a_pdf_is_shown_by_page_and_as_it_is():
-    found = LexborHTMLParser(as_html("# one\f*two*\u202e", "pdf", BASE)).css("body > *")
+    found = LexborHTMLParser(text_to_html("# one\f*two*\u202e", "pdf", BASE)).css("body > *")
     assert [it.text() for it in found] == ["Page 1", "# one", "Page 2", "*two*\\u202e"]
 
 
 @pytest.mark.parametrize(
     "text", ["|a" * 1000 + "\n" + "|-" * 1000 + "\n" + "a\n" * 1000, ">" * 150_000], ids=len
 )
-def test_markdown_that_would_swell_is_shown_as_plain_text(text):
-    assert LexborHTMLParser(as_html(text, "markdown", BASE)).css_first(".plain").text() == text
+def test_markdown_that_would_render_too_large_is_shown_as_plain_text(text):
+    assert LexborHTMLParser(text_to_html(text, "markdown", BASE)).css_first(".plain").text() == text
 
 
 def test_a_huge_change_is_cut_and_still_shows_both_sides():
     found = hunks("a" * 500_000, "b" * 500_000)
-    (row,), is_whole = rows_of(found)
-    assert [side for side, _ in row.pieces] == ["old", "new"] and not is_whole
-    assert sum(len(text) for _, text in row.pieces) < MOST_CHARACTERS + 10
-    assert len(str(glimpse_of(found))) < 400
-    rows, is_whole = rows_of(hunks("a\n" * 999, "b\n" * 999))
-    assert (len(rows), is_whole) == (MOST_ROWS, False)
+    (row,), is_complete = rows_of(found)
+    assert [side for side, _ in row.pieces] == ["old", "new"] and not is_complete
+    assert sum(len(text) for _, text in row.pieces) < MAX_CHARACTERS + 10
+    assert len(str(preview_of(found))) < 400
+    rows, is_complete = rows_of(hunks("a\n" * 999, "b\n" * 999))
+    assert (len(rows), is_complete) == (MAX_ROWS, False)
 
 
 def test_a_plot_of_many_points_stays_small_and_extreme_numbers_fit():
     times = [later("2026-01-01T00:00:00Z", hour * 3600) for hour in range(10_000)]
-    (plot,) = plots_of(((at, {"n": n % 7}) for n, at in enumerate(times)), flat=False)
+    (plot,) = plots_of(((at, {"n": n % 7}) for n, at in enumerate(times)), include_flat=False)
     assert len(plot.path) < 10_000
-    (plot,) = plots_of([(times[0], {"n": -1e308}), (times[1], {"n": 1e308})], flat=False)
+    (plot,) = plots_of([(times[0], {"n": -1e308}), (times[1], {"n": 1e308})], include_flat=False)
     assert (plot.first.y, plot.last.y) == (200, 0)

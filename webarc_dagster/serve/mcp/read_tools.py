@@ -1,4 +1,4 @@
-"""The tools that search and read. Each docstring is what an agent is told of its tool."""
+"""The MCP tools that search and read. Each tool's docstring is its description for agents."""
 
 from typing import Annotated
 
@@ -14,25 +14,25 @@ from webarc_dagster.parsers.readers import reader_for
 from webarc_dagster.pipeline.status import status_of
 from webarc_dagster.project import Project
 from webarc_dagster.search.api import unindexed_count
-from webarc_dagster.serve.mcp.replies import (
-    PAGE,
+from webarc_dagster.serve.mcp.responses import (
+    DEFAULT_PAGE_CHARACTERS,
     Key,
-    Length,
     Offset,
-    brief,
-    facts,
-    fitting,
+    PageLength,
+    items_that_fit,
     page_of_items,
     page_of_text,
-    passage,
-    passage_of,
+    pick_attributes,
+    provenance,
+    provenance_of,
+    truncate,
 )
 from webarc_dagster.serve.mcp.sections import outline, pdf_page, section_of
 from webarc_dagster.stages import TEXT
 from webarc_dagster.urls import redact
 
-_ROOM_FOR_OUTLINE = 4000
-_STANDING = (
+_MAX_OUTLINE_CHARACTERS = 4000
+_STATUS_FIELDS = (
     "key url label outcome reason detail moved_to versions "
     "fetched_at sha256 caveat checked_at changed_at fields"
 )
@@ -50,10 +50,10 @@ def search(
     Pass a hit's `heading` as `section`, or its `page`, to read_source for the text around it.
     """
     within = [key_for(project, key)] if key else [source] if source else []
-    hits = fitting(
-        passage(hit.key, hit.url, hit.fetched_at, hit.sha256)
-        | facts(hit, "caveat title heading page score")
-        | {"text": page_of_text(hit.text, 0, PAGE)["text"]}
+    hits = items_that_fit(
+        provenance(hit.key, hit.url, hit.fetched_at, hit.sha256)
+        | pick_attributes(hit, "caveat title heading page score")
+        | {"text": page_of_text(hit.text, 0, DEFAULT_PAGE_CHARACTERS)["text"]}
         for hit in project.search(query, limit=limit, within=within)
     )
     missing = unindexed_count(project)
@@ -68,34 +68,34 @@ def read_source(
     at: Annotated[str | None, Field(description="As it was then: 2026-03-01, or 7d.")] = None,
     version: Annotated[int | None, Field(ge=1, description="A version's number.")] = None,
     offset: Offset = 0,
-    max_characters: Length = PAGE,
+    max_characters: PageLength = DEFAULT_PAGE_CHARACTERS,
 ) -> Json:
     """Read an archived source, or one section of it, now or as it was at a date.
 
     A long text comes in pages, the first with its list of sections. For the next page pass
     `next_offset` and `version`, so that a fetch in between cannot shift the text.
     """
-    section = section or _as_cited(key)[1]
+    section = section or _split_citation(key)[1]
     key, which = key_for(project, key), version or at or None
-    chosen, text = project.version(key, which), project.text(key, which)
-    about: Json = {"version": project.archive.version_paths(key).index(chosen.path) + 1}
-    about |= {"is_current": chosen == project.version(key), "title": _title(project, chosen)}
+    stored, text = project.version(key, which), project.text(key, which)
+    details: Json = {"version": project.archive.version_paths(key).index(stored.path) + 1}
+    details |= {"is_current": stored == project.version(key), "title": _title(project, stored)}
     if (visit := project.archive.visit(key)) and not visit.outcome.healthy:
-        about["last_visit"] = facts(visit, "outcome reason checked_at")
-    if fields := chosen.fields:
-        about["fields"] = brief(dict(fields))
-    has_headings = reader_for(chosen).markdown
-    if reader_for(chosen).paged:
-        about["pages"] = text.count(PAGE_BREAK) + 1
+        details["last_visit"] = pick_attributes(visit, "outcome reason checked_at")
+    if fields := stored.fields:
+        details["fields"] = truncate(dict(fields))
+    has_headings = reader_for(stored).markdown
+    if reader_for(stored).paged:
+        details["pages"] = text.count(PAGE_BREAK) + 1
     if page:
         text = pdf_page(text, page)
     if section:
-        if (part := _section(project, chosen, text, section) if has_headings else None) is None:
+        if (part := _section(project, stored, text, section) if has_headings else None) is None:
             raise UsageError(f"{key} has no such section; it has {_outline(text, has_headings)}")
         text = part
     if not offset and len(text) > max_characters and has_headings:
-        about["sections"] = _outline(text, has_headings)
-    return passage_of(chosen) | about | page_of_text(text, offset, max_characters)
+        details["sections"] = _outline(text, has_headings)
+    return provenance_of(stored) | details | page_of_text(text, offset, max_characters)
 
 
 def list_sources(
@@ -115,16 +115,20 @@ def list_sources(
         ]
     if only_troubled:
         visits = ((it, archive.visit(it.key)) for it in targets)
-        suspects = (it for it, visit in visits if visit and not visit.outcome.healthy)
-        targets = [it for it in suspects if status_of(archive, it).is_bad]
+        unhealthy = (it for it, visit in visits if visit and not visit.outcome.healthy)
+        targets = [it for it in unhealthy if status_of(archive, it).is_bad]
     return {"sources": project.sources()} | page_of_items(
-        "targets", targets, offset, limit, lambda it: facts(status_of(archive, it), _STANDING)
+        "targets",
+        targets,
+        offset,
+        limit,
+        lambda it: pick_attributes(status_of(archive, it), _STATUS_FIELDS),
     )
 
 
 def key_for(project: Project, name: str) -> str:
     if not name.startswith(("http://", "https://")):
-        return project.catalog.known_key(_as_cited(name)[0])
+        return project.catalog.known_key(_split_citation(name)[0])
     url = name.partition("#")[0].rstrip("/")
     for target, _ in project.catalog.resolve([]):
         # An agent has only seen the redacted one.
@@ -133,16 +137,16 @@ def key_for(project: Project, name: str) -> str:
     raise UsageError("no source has that URL; list_sources shows those that are archived")
 
 
-def _as_cited(name: str) -> tuple[str, str]:
+def _split_citation(name: str) -> tuple[str, str]:
     """The key and anchor of `[web:001#limits]`. In any other key, `#` is a character."""
     tag, _, anchor = name.strip("[] ").partition("#")
     return (tag, anchor) if canonical_key(tag) else (name, "")
 
 
 def _section(project: Project, version: Version, text: str, wanted: str) -> str | None:
-    """An anchor need not be spelt like its heading; then the stored HTML tells where it is."""
-    if (found := section_of(text, wanted)) is not None or version.kind != "html":
-        return found
+    """An anchor may differ from its heading's text; then it is looked up in the stored HTML."""
+    if (section := section_of(text, wanted)) is not None or version.kind != "html":
+        return section
     page = decode(project.archive.body(version), version.headers.get("content-type"))
     heading = heading_at(page, wanted.removeprefix("#"))
     return section_of(text, heading) if heading else None
@@ -151,9 +155,12 @@ def _section(project: Project, version: Version, text: str, wanted: str) -> str 
 def _title(project: Project, version: Version) -> str:
     view = project.archive.views.of_version(TEXT, version)
     title = view.facts["title"] if view else None
-    return str(brief(title or version.label))
+    return str(truncate(title or version.label))
 
 
 def _outline(text: str, has_headings: bool) -> list[str]:
     paths = outline(text) if has_headings else []
-    return [it["path"] for it in fitting(({"path": brief(it)} for it in paths), _ROOM_FOR_OUTLINE)]
+    return [
+        it["path"]
+        for it in items_that_fit(({"path": truncate(it)} for it in paths), _MAX_OUTLINE_CHARACTERS)
+    ]

@@ -23,9 +23,9 @@ def test_command_agent_and_report_each_name_a_change_and_its_citing_line(workspa
     (problem,) = workspace.json("check", "--sources", status=1)
     assert problem.items() >= {**place, "code": "changed"}.items()
 
-    (told,) = connect().ask("list_changes")["changes"]
-    assert told["cited_by"] == [{**place, "text": "It keeps a month [web:001]."}]
-    assert "[-thirty-]{+seven+}" in told["diff"]
+    (listed,) = connect().result_of("list_changes")["changes"]
+    assert listed["cited_by"] == [{**place, "text": "It keeps a month [web:001]."}]
+    assert "[-thirty-]{+seven+}" in listed["diff"]
 
     index = workspace.root / workspace.json("report")["index"]
     with browser_page() as page:

@@ -1,4 +1,4 @@
-"""The templates, and how values are worded in them. Every value is escaped."""
+"""Renders the Jinja templates, and formats values for them. Every value is escaped."""
 
 import json
 from base64 import b64encode
@@ -10,10 +10,10 @@ from pathlib import Path
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
-from webarc_dagster.serve.report.health import RECENT_DAYS, trouble
-from webarc_dagster.serve.report.past import MOST_DIFFS
+from webarc_dagster.serve.report.health import RECENT_DAYS, outcome_label
 from webarc_dagster.serve.report.plots import HEIGHT, WIDTH
-from webarc_dagster.serve.report.prose import as_html, is_web_address, shown
+from webarc_dagster.serve.report.target_history import MAX_DIFFS
+from webarc_dagster.serve.report.text_html import displayable, is_web_url, text_to_html
 
 _TEMPLATES = Path(__file__).with_name("templates")
 
@@ -27,8 +27,8 @@ def stylesheet() -> bytes:
 
 
 @cache
-def design() -> str:
-    """Differs whenever the same archive would give other pages."""
+def renderer_fingerprint() -> str:
+    """Changes whenever the same archive would render differently."""
     files = sorted([*_TEMPLATES.iterdir(), *_TEMPLATES.parent.glob("*.py")])
     code = b"".join(file.read_bytes() for file in files)
     return sha256(version("webarc-dagster").encode() + code).hexdigest()
@@ -40,7 +40,7 @@ def _environment() -> Environment:
         loader=FileSystemLoader(_TEMPLATES),
         autoescape=True,
         undefined=StrictUndefined,
-        finalize=lambda value: shown(value) if type(value) is str else value,
+        finalize=lambda value: displayable(value) if type(value) is str else value,
         trim_blocks=True,
         lstrip_blocks=True,
         auto_reload=False,
@@ -49,15 +49,15 @@ def _environment() -> Environment:
     environment.globals.update(
         script=Markup(script),
         script_hash=b64encode(sha256(script.encode()).digest()).decode(),
-        as_html=as_html,
-        trouble=trouble,
+        text_to_html=text_to_html,
+        outcome_label=outcome_label,
         RECENT_DAYS=RECENT_DAYS,
-        MOST_DIFFS=MOST_DIFFS,
+        MAX_DIFFS=MAX_DIFFS,
         WIDTH=WIDTH,
         HEIGHT=HEIGHT,
     )
-    environment.tests["web_address"] = is_web_address
-    environment.filters.update(minute=_minute, number=_number, counted=_counted, brief=_brief)
+    environment.tests["web_url"] = is_web_url
+    environment.filters.update(minute=_minute, number=_number, counted=_counted, shorten=_shorten)
     return environment
 
 
@@ -73,6 +73,6 @@ def _counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'s' * (number != 1)}"
 
 
-def _brief(value: object, length: int) -> str:
+def _shorten(value: object, length: int) -> str:
     text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
     return text if len(text) <= length else f"{text[:length]}…"

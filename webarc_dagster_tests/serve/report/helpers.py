@@ -1,4 +1,4 @@
-"""Ways to fill an archive quickly and to read the report of it."""
+"""Helpers that fill an archive quickly and read its report."""
 
 from dataclasses import replace
 from hashlib import sha256

@@ -13,8 +13,8 @@ from webarc_dagster.parsers.readers import READERS
 from webarc_dagster.printable import printable
 from webarc_dagster.urls import redact
 
-_MOST_CELLS = 500_000
-_MOST_TAGS = 200_000
+_MAX_TABLE_CELLS = 500_000
+_MAX_TAGS = 200_000
 
 _EXTENSIONS = comrak.ExtensionOptions()
 _EXTENSIONS.table = _EXTENSIONS.strikethrough = _EXTENSIONS.cjk_friendly_emphasis = True
@@ -24,56 +24,56 @@ _RENDERING.escape = True  # So every "<" in the result opens a tag that the rend
 _IMAGE = re.compile(r'<img src="[^"]*" alt="([^"]*)"[^>]*>')
 _LINK = re.compile(r'<a href="([^"]*)"[^>]*>')
 _HEADING = re.compile(r"<(/?)h([1-6])>")
-_DIRECTED = re.compile(r"<(?:ul|ol|blockquote)\b")
+_NEEDS_DIRECTION = re.compile(r"<(?:ul|ol|blockquote)\b")
 _FRONT_MATTER = re.compile(r"\A---\r?\n(.{0,5000}?\n)---(?=\r?\n)", re.S)
-_WEB_ADDRESS = re.compile(r"https?://", re.I)
-# Honest right-to-left text holds these. Overrides, which disguise text, are left to be shown.
-_EMBEDDINGS = re.compile("[\u202a-\u202c\u2066-\u2069]")
+_WEB_URL = re.compile(r"https?://", re.I)
+# Ordinary right-to-left text has these. Overrides, which disguise text, are shown as escapes.
+_BIDI_EMBEDDINGS = re.compile("[\u202a-\u202c\u2066-\u2069]")
 
 
-def shown(text: str) -> str:
-    return text if text.isprintable() else printable(_EMBEDDINGS.sub("", text))
+def displayable(text: str) -> str:
+    return text if text.isprintable() else printable(_BIDI_EMBEDDINGS.sub("", text))
 
 
-def is_web_address(url: str) -> bool:
-    return bool(_WEB_ADDRESS.match(url))
+def is_web_url(url: str) -> bool:
+    return bool(_WEB_URL.match(url))
 
 
-def as_html(text: str, kind: str, url: str) -> Markup:
-    text, reader = shown(text), READERS[kind]
+def text_to_html(text: str, kind: str, url: str) -> Markup:
+    text, reader = displayable(text), READERS[kind]
     if reader.paged:
         page = Markup('<h3 class="folio">Page {}</h3><div class="plain">{}</div>')
         return Markup().join(page.format(*it) for it in enumerate(text.split(PAGE_BREAK), 1))
-    if reader.markdown and _cells(text) <= _MOST_CELLS:
+    if reader.markdown and _table_cells(text) <= _MAX_TABLE_CELLS:
         source = _FRONT_MATTER.sub(r"````\n\1````", text) if kind == "markdown" else text
         rendered = comrak.render_markdown(source, _EXTENSIONS, None, _RENDERING)
-        if rendered.count("<") <= _MOST_TAGS:
-            return Markup(_fitted(rendered, url))
+        if rendered.count("<") <= _MAX_TAGS:
+            return Markup(_adapt_to_report(rendered, url))
     return Markup('<div class="plain mono">{}</div>').format(text)
 
 
-def _cells(text: str) -> int:
+def _table_cells(text: str) -> int:
     """An upper bound. The renderer pads short rows, so a small table can fill all memory."""
     blocks = (it.split("\n") for it in re.split(r"\n\r?\n", text) if "|" in it)
     return sum(len(lines) * (1 + max(line.count("|") for line in lines)) for lines in blocks)
 
 
-def _fitted(rendered: str, url: str) -> str:
+def _adapt_to_report(rendered: str, url: str) -> str:
     rendered = _IMAGE.sub(r'<span class="image">\1</span>', rendered)
-    rendered = _LINK.sub(partial(_link, url), rendered)
+    rendered = _LINK.sub(partial(_rewrite_link, url), rendered)
     # The page's own headings take the first two levels.
     rendered = _HEADING.sub(lambda it: f"<{it[1]}h{min(int(it[2]) + 2, 6)}>", rendered)
-    rendered = _DIRECTED.sub(r'\g<0> dir="auto"', rendered)
+    rendered = _NEEDS_DIRECTION.sub(r'\g<0> dir="auto"', rendered)
     rendered = rendered.replace("<table>", '<div class="scroll"><table dir="auto">')
     return rendered.replace("</table>", "</table></div>")
 
 
-def _link(base: str, tag: re.Match[str]) -> str:
+def _rewrite_link(base: str, tag: re.Match[str]) -> str:
     """Only a link to the web stays a link. The renderer has emptied the worst of the others."""
     url = html.unescape(tag[1])
-    if url and not is_web_address(url):
+    if url and not is_web_url(url):
         try:
             url = urljoin(base, url)
         except ValueError:
             return "<a>"
-    return f'<a href="{html.escape(redact(url))}">' if is_web_address(url) else "<a>"
+    return f'<a href="{html.escape(redact(url))}">' if is_web_url(url) else "<a>"

@@ -1,0 +1,179 @@
+"""The MCP tools that list changes, versions and citations."""
+
+import heapq
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+from itertools import islice
+from pathlib import Path
+from typing import Annotated
+
+from pydantic import Field
+
+from webarc_dagster.archive.archive import Archive
+from webarc_dagster.clock import parse_moment
+from webarc_dagster.mapping.citing_lines import CitationIndex, CitingLine, lines_at
+from webarc_dagster.mapping.documents import documents
+from webarc_dagster.mapping.find_citations import find_citations
+from webarc_dagster.model import Json, Outcome
+from webarc_dagster.pipeline.changes import Change, Comparison, death_of
+from webarc_dagster.pipeline.diff import by_word, marked
+from webarc_dagster.project import Project
+from webarc_dagster.serve.mcp.read_tools import key_for
+from webarc_dagster.serve.mcp.responses import (
+    DEFAULT_PAGE_CHARACTERS,
+    Key,
+    Offset,
+    PageLength,
+    items_that_fit,
+    page_of_items,
+    page_of_text,
+    pick_attributes,
+    provenance,
+    provenance_of,
+)
+
+_DIFF_PREVIEW_CHARACTERS = 1500
+_MAX_CITING_LINES = 20
+
+Limit = Annotated[int, Field(ge=1, le=200)]
+VersionOrDate = Annotated[int | str | None, Field(description="A version's number, or a date.")]
+
+
+def list_changes(
+    project: Project,
+    source: Annotated[str | None, Field(description="Only this source, or this key.")] = None,
+    since: Annotated[str | None, Field(description="A date, or an age such as 7d.")] = None,
+    offset: Offset = 0,
+    limit: Limit = 10,
+) -> Json:
+    """List real changes and dead sources, newest first, each with the lines that cite it.
+
+    A diff marks [-removed-] and {+added+} words; diff_source gives a long one in full.
+    """
+    changes = _newest_changes(
+        project, source, parse_moment(since) if since else "", offset + limit + 1
+    )
+    shown = items_that_fit(
+        _change_json(project, change) for change in changes[offset : offset + limit]
+    )
+    end = offset + len(shown)
+    return {"next_offset": end if end < len(changes) else None, "changes": shown}
+
+
+def diff_source(
+    project: Project,
+    key: Key,
+    old: VersionOrDate = None,
+    new: VersionOrDate = None,
+    offset: Offset = 0,
+    max_characters: PageLength = DEFAULT_PAGE_CHARACTERS,
+) -> Json:
+    """Compare two versions of a source, as [-removed-] and {+added+} words.
+
+    With neither `old` nor `new` it is the latest change; with `old` alone, from then to now.
+    """
+    comparison = project.diff(key_for(project, key), _parse_version(old), _parse_version(new))
+    sides = {"compared_with": provenance_of(comparison.old), "whole_page": comparison.whole_page}
+    return (
+        provenance_of(comparison.new)
+        | sides
+        | page_of_text(_word_diff(comparison), offset, max_characters)
+    )
+
+
+def list_versions(project: Project, key: Key, offset: Offset = 0, limit: Limit = 50) -> Json:
+    """List a source's stored versions and failed visits, newest first."""
+    key, names = key_for(project, key), "at outcome reason url version sha256 origin fields"
+    events = project.history(key)[::-1]
+    return {"key": key} | page_of_items(
+        "history", events, offset, limit, lambda it: pick_attributes(it, names)
+    )
+
+
+def who_cites(project: Project, key: Key, offset: Offset = 0, limit: Limit = 50) -> Json:
+    """List the lines of the team's own documents that cite a source."""
+    key = key_for(project, key)
+    citations = _citations(project, key)
+    lines = _citing_lines_json(project.root, citations[offset : offset + limit])
+    page = page_of_items("cited_by", citations, offset, limit, lambda it: lines[it])
+    return {"key": key} | page
+
+
+def _newest_changes(project: Project, source: str | None, since: str, limit: int) -> list[Change]:
+    """Without their diffs. Reads the history of only those keys that can be among the newest."""
+    changed, deaths = _latest_by_key(project, source)
+    streams = [_changes(project.archive, key) for at, key in changed[:limit] if at >= since]
+    merged = heapq.merge(deaths, *streams, key=_sort_key, reverse=True)
+    return [change for change in islice(merged, limit) if change.at >= since]
+
+
+@lru_cache(maxsize=1)
+def _latest_by_key(
+    project: Project, source: str | None
+) -> tuple[list[tuple[str, str]], list[Change]]:
+    """When each key last changed, and the dead sources; both newest first."""
+    keys = [it.key for it, _ in project.catalog.resolve([source] if source else [])]
+    heads = zip(keys, map(project.archive.head, keys), strict=True)
+    changed = ((head.changed_at, key) for key, head in heads if head and head.changed_at)
+    deaths = filter(None, (death_of(project.archive.visit(key)) for key in keys))
+    return sorted(changed, reverse=True), sorted(deaths, key=_sort_key, reverse=True)
+
+
+def _sort_key(change: Change) -> tuple[str, str]:
+    return change.at, change.key
+
+
+def _changes(archive: Archive, key: str) -> Iterator[Change]:
+    for number, _, version in archive.version_pairs(key):
+        if version.outcome is Outcome.CHANGED:
+            yield Change(
+                key, version.fetched_at, version.outcome, version.url, version.label, version=number
+            )
+
+
+def _change_json(project: Project, change: Change) -> Json:
+    citations = _citations(project, change.key)
+    details = pick_attributes(change, "at outcome reason label version") | {
+        "cited_by": list(_citing_lines_json(project.root, citations[:_MAX_CITING_LINES]).values()),
+        "times_cited": len(citations),
+    }
+    if not change.version:
+        last = project.archive.current(change.key)
+        return (
+            provenance_of(last) if last else provenance(change.key, change.url, None, None)
+        ) | details
+    comparison = project.diff(change.key, change.version - 1, change.version)
+    preview = page_of_text(_word_diff(comparison), 0, _DIFF_PREVIEW_CHARACTERS)
+    diff = {"diff": preview["text"], "diff_is_whole": preview["next_offset"] is None}
+    return provenance_of(comparison.new) | details | diff
+
+
+def _word_diff(comparison: Comparison) -> str:
+    return "".join(
+        f"@@ line {hunk.new_line} @@\n" + "".join(marked(*piece) for piece in by_word(hunk))
+        for hunk in comparison.hunks
+    )
+
+
+def _parse_version(version: int | str | None) -> int | str | None:
+    """Agents often send a version number as a string."""
+    is_number = isinstance(version, str) and version.isdecimal() and len(version) < len("20260301")
+    return int(version) if version and is_number else version
+
+
+def _citing_lines_json(root: Path, citing_lines: Sequence[CitingLine]) -> dict[CitingLine, Json]:
+    line_texts = lines_at(root, citing_lines)
+    return {
+        it: {"file": it.file, "line": it.line, "text": line_texts.get(it)} for it in citing_lines
+    }
+
+
+def _citations(project: Project, key: str) -> list[CitingLine]:
+    paths = (project.root / name for name in documents(project.root, project.config.mapping))
+    saved_at = tuple((it, it.stat().st_ctime_ns) for it in paths if it.exists())
+    return _citation_index(project, saved_at).of(key)
+
+
+@lru_cache(maxsize=1)
+def _citation_index(project: Project, _saved_at: object) -> CitationIndex:
+    return CitationIndex(find_citations(project.root, project.config.mapping))
