@@ -25,19 +25,19 @@ def add(
     workspace: Workspace, url: str, *, label: str | None = None, offline: bool = False
 ) -> Added:
     """Map the URL, unless it is mapped. The page is read for its title, and not yet stored."""
-    whole = web_url(url.strip().removeprefix("<").removesuffix(">"))
-    if not whole:
+    full_url = web_url(url.strip().removeprefix("<").removesuffix(">"))
+    if not full_url:
         raise UsageError("that is not a whole http or https URL, like https://example.org/page")
-    if not label and not offline and not MappedPages(workspace).find(whole):
-        label = _title(workspace, whole)
+    if not label and not offline and not MappedPages(workspace).find(full_url):
+        label = _title(workspace, full_url)
     with editing(workspace):
-        is_new = not MappedPages(workspace).find(whole)
+        is_new = not MappedPages(workspace).find(full_url)
         if is_new:
             tag = next(free_tags(workspace, read_mapping(workspace.root, workspace.config.mapping)))
-            entry = NewEntry(tag, label or label_from_url(whole), (whole,))
+            entry = NewEntry(tag, label or label_from_url(full_url), (full_url,))
             apply_edits(workspace.root, [mapping_edit(workspace, [entry])])
             workspace.catalog.forget(WEB)
-        target = MappedPages(workspace).find(whole)
+        target = MappedPages(workspace).find(full_url)
     assert target
     return Added(target.key, target.title, redact(target.url), is_new)
 

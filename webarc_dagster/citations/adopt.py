@@ -7,7 +7,12 @@ from urllib.parse import urlsplit
 
 from webarc_dagster.citations.editing import MappedPages, editing, free_tags, mapping_edit
 from webarc_dagster.citations.plain_links import PlainLink, find_links
-from webarc_dagster.citations.retag import is_cited_already, label_of, reads_back, retagged
+from webarc_dagster.citations.retag import (
+    has_expected_citations,
+    is_cited_already,
+    label_of,
+    retagged,
+)
 from webarc_dagster.config import CONFIG_FILE
 from webarc_dagster.errors import UsageError
 from webarc_dagster.mapping.documents import documents
@@ -34,7 +39,7 @@ def adopt(workspace: Workspace, paths: Sequence[str] = (), *, apply: bool = Fals
         return _plan(workspace, paths)
     with editing(workspace):
         adoption = _plan(workspace, paths)
-        # With the mapping first, a run that is cut short leaves no tag without its entry.
+        # With the mapping first, an interrupted run leaves no tag without its entry.
         apply_edits(workspace.root, adoption.edits)
     return adoption
 
@@ -42,7 +47,7 @@ def adopt(workspace: Workspace, paths: Sequence[str] = (), *, apply: bool = Fals
 def _plan(workspace: Workspace, paths: Sequence[str]) -> Adoption:
     tagger = _Tagger(workspace)
     edits, problems, cited = [], [], []
-    for file in _chosen(workspace, paths):
+    for file in _select_documents(workspace, paths):
         try:
             data = read_bytes(workspace.root / file)
             if "://" not in decoded(data):
@@ -52,11 +57,11 @@ def _plan(workspace: Workspace, paths: Sequence[str]) -> Adoption:
         except (FileNotFoundError, UnreadableError) as error:
             problems.append(unreadable(file, error))
             continue
-        wanted = [link for link in links.plain if tagger.wants(text, link)]
+        wanted = [link for link in links.plain if tagger.should_tag(text, link)]
         if not (citations := [tagger.cite(link, file) for link in wanted]):
             continue
         after = retagged(text, links, list(zip(wanted, citations, strict=True)))
-        if reads_back(text, after, citations, file):
+        if has_expected_citations(text, after, citations, file):
             edits.append(FileEdit(file, data, after.encode()))
             cited += [citation.tag for citation in citations]
         else:
@@ -67,52 +72,52 @@ def _plan(workspace: Workspace, paths: Sequence[str]) -> Adoption:
     return Adoption(entries, edits, len(cited), problems)
 
 
-def _chosen(workspace: Workspace, paths: Sequence[str]) -> list[str]:
+def _select_documents(workspace: Workspace, paths: Sequence[str]) -> list[str]:
     scanned = list(filter(is_markdown, documents(workspace.root, workspace.config.mapping)))
-    chosen: set[str] = set()
+    selected: set[str] = set()
     for path in paths:
-        place = (workspace.root / Path(path)).resolve()
+        resolved = (workspace.root / Path(path)).resolve()
         found = [
-            file for file in scanned if (workspace.root / file).resolve().is_relative_to(place)
+            file for file in scanned if (workspace.root / file).resolve().is_relative_to(resolved)
         ]
         if not found:
             raise UsageError(
                 f"{path} holds no Markdown document that is scanned for citations; "
                 f"name it in [mapping] scan in {CONFIG_FILE}"
             )
-        chosen.update(found)
-    return sorted(chosen) if paths else scanned
+        selected.update(found)
+    return sorted(selected) if paths else scanned
 
 
 class _Tagger:
-    """Gives each page one tag: its own, or the next that is free."""
+    """Gives each page one tag: the one that it has, or the next free one."""
 
     def __init__(self, workspace: Workspace) -> None:
         mapping = read_mapping(workspace.root, workspace.config.mapping)
-        self._taken = mapping.tags
+        self._used_tags = mapping.tags
         self._mapped = MappedPages(workspace)
-        self._free = free_tags(workspace, mapping)
-        self._new: dict[tuple[str, ...], NewEntry] = {}
-        self._may_be_local = bool(workspace.config.fetch.allow_private)
+        self._free_tags = free_tags(workspace, mapping)
+        self._new_entries: dict[tuple[str, ...], NewEntry] = {}
+        self._allows_localhost = bool(workspace.config.fetch.allow_private)
 
-    def wants(self, text: str, link: PlainLink) -> bool:
-        if urlsplit(link.url).hostname == "localhost" and not self._may_be_local:
+    def should_tag(self, text: str, link: PlainLink) -> bool:
+        if urlsplit(link.url).hostname == "localhost" and not self._allows_localhost:
             return False
         target = self._mapped.find(link.url)
-        return not is_cited_already(text, link, target.key if target else None, self._taken)
+        return not is_cited_already(text, link, target.key if target else None, self._used_tags)
 
     def cite(self, link: PlainLink, file: str) -> Citation:
         page, anchor = split_anchor(link.url)
         if target := self._mapped.find(link.url):
             return Citation(target.key, file, 0, "" if target.url == link.url else anchor)
         identity = page_identity(page)
-        entry = self._new.get(identity) or NewEntry(next(self._free), "", (page,))
-        self._new[identity] = replace(entry, label=entry.label or label_of(link))
+        entry = self._new_entries.get(identity) or NewEntry(next(self._free_tags), "", (page,))
+        self._new_entries[identity] = replace(entry, label=entry.label or label_of(link))
         return Citation(entry.tag, file, 0, anchor)
 
     def entries(self, cited: set[str]) -> list[NewEntry]:
         return [
             replace(entry, label=entry.label or label_from_url(entry.urls[0]))
-            for entry in self._new.values()
+            for entry in self._new_entries.values()
             if entry.tag in cited
         ]

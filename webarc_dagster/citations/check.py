@@ -13,12 +13,12 @@ from webarc_dagster.net.fetchers import FETCHERS
 
 
 def check(
-    root: Path, settings: MappingSettings, known: Callable[[], Mapping[str, str]] = dict
+    root: Path, settings: MappingSettings, known_urls: Callable[[], Mapping[str, str]] = dict
 ) -> list[Problem]:
     """Every problem, by file and line.
 
-    `known` gives the redacted URL of each key ever seen, and is asked only if a sub-key is cited.
-    Without it, an entry's URLs are numbered in the order in which they stand.
+    `known_urls` gives the redacted URL of each key ever seen. It is called only if a sub-key is
+    cited. Without it, an entry's URLs are numbered in the order in which they are listed.
     """
     mapping = read_mapping(root, settings)
     problems = list(mapping.problems)
@@ -28,7 +28,7 @@ def check(
             citations.append(found)
         else:
             problems.append(found)
-    problems += _unmapped(citations, mapping, settings.file, known)
+    problems += _unmapped(citations, mapping, settings.file, known_urls)
     cited = {bare_tag(citation.tag) for citation in citations}
     for entry in mapping.entries:
         problems += _unfetchable(entry, settings.file)
@@ -42,18 +42,18 @@ def _unmapped(
     citations: list[Citation],
     mapping: MappingFile,
     file: str,
-    known: Callable[[], Mapping[str, str]],
+    known_urls: Callable[[], Mapping[str, str]],
 ) -> Iterator[Problem]:
     tags = {entry.tag for entry in mapping.entries}
     broken = {problem.tag for problem in mapping.problems} - tags
     keys = set(tags)
     if any("." in citation.tag for citation in citations):
-        keys.update(key for key, _, _ in keyed(mapping.entries, known()))
+        keys.update(key for key, _, _ in keyed(mapping.entries, known_urls()))
     for citation in citations:
         if citation.tag in keys or (tag := bare_tag(citation.tag)) in broken:
             continue
-        lack = f"is not among the URLs of {tag}" if tag in tags else "has no entry"
-        message = f"{citation.tag} {lack} in {file}; add it or correct the citation"
+        cause = f"is not among the URLs of {tag}" if tag in tags else "has no entry"
+        message = f"{citation.tag} {cause} in {file}; add it or correct the citation"
         yield Problem(citation.file, citation.line, "unmapped", citation.tag, message)
 
 
@@ -61,6 +61,6 @@ def _unfetchable(entry: MappingEntry, file: str) -> Iterator[Problem]:
     for link in entry.urls:
         scheme = link.url.partition(":")[0].lower()
         if scheme not in FETCHERS:
-            fetched = " and ".join(FETCHERS)
-            message = f"{entry.tag} has a {scheme}: URL, and only {fetched} are fetched"
+            supported = " and ".join(FETCHERS)
+            message = f"{entry.tag} has a {scheme}: URL, and only {supported} are fetched"
             yield Problem(file, link.line, "bad_url", entry.tag, message)

@@ -1,4 +1,4 @@
-"""Holds each citation against what is known of its source. Offline."""
+"""Checks each citation against what is known of its source. Works offline."""
 
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
@@ -7,12 +7,12 @@ from functools import lru_cache
 from textwrap import shorten
 
 from webarc_dagster.archive.stores.local import LocalStore
-from webarc_dagster.citations.evidence import Evidence, Trace
 from webarc_dagster.citations.line_dates import line_dates
 from webarc_dagster.citations.quotations import Quotation, quotations
 from webarc_dagster.citations.quote_matching import excerpt_of
 from webarc_dagster.citations.reviews import Review, read_reviews
 from webarc_dagster.citations.source_state import SourceState, source_state
+from webarc_dagster.citations.version_search import Occurrence, VersionSearch
 from webarc_dagster.errors import ArchiveError, WebarcError
 from webarc_dagster.mapping.find_citations import Citation, find_citations
 from webarc_dagster.mapping.new_entry import split_anchor
@@ -24,14 +24,14 @@ from webarc_dagster.pipeline.texts import Texts
 from webarc_dagster.urls import redact
 from webarc_dagster.workspace.workspace import STATE_FOLDER, Workspace
 
-_FEWEST_WORDS = 2
-_FEWEST_WORDS_IF_NEVER_SEEN = 4
-_SOURCES_KEPT = 32
+_MIN_QUOTE_WORDS = 2
+_MIN_QUOTE_WORDS_IF_NEVER_SEEN = 4
+_MAX_CACHED_SOURCES = 32
 _NO_COPY = "the source's current copy is not in an archive here"
 
 
 @dataclass(frozen=True, slots=True)
-class Unchecked:
+class SkippedCheck:
     what: str  # "quotation", "anchor" or "citation of a changed source".
     why: str
     count: int
@@ -40,8 +40,8 @@ class Unchecked:
 @dataclass(frozen=True, slots=True)
 class CitationAudit:
     problems: list[Problem]
-    unchecked: list[Unchecked]
-    without_copy: int  # Cited sources of which only the web index tells.
+    unchecked: list[SkippedCheck]
+    without_copy: int  # Cited sources that are known only from the web index.
 
 
 def skip_unreachable_archive(workspace: Workspace) -> str | None:
@@ -57,29 +57,29 @@ def skip_unreachable_archive(workspace: Workspace) -> str | None:
 
 
 def check_sources(workspace: Workspace) -> CitationAudit:
-    """What `check` does not find: that a source no longer bears out a citation."""
+    """Finds what `check` does not: citations that their source no longer supports."""
     citations = list(dict.fromkeys(find_citations(workspace.root, workspace.config.mapping)))
     with workspace.texts() as texts:
-        auditor = _Auditor(workspace, texts, {citation.tag for citation in citations})
+        checker = _CitationChecker(workspace, texts, {citation.tag for citation in citations})
         pairs = sorted(
-            ((key, citation) for citation in citations for key in auditor.keys_of(citation)),
+            ((key, citation) for citation in citations for key in checker.keys_of(citation)),
             key=lambda pair: pair[0],
         )
         problems = [
-            *auditor.health(pairs),
-            *auditor.changes(pairs),
-            *auditor.anchors(citations),
-            *auditor.quotations(dict.fromkeys(citation.file for citation in citations)),
+            *checker.check_health(pairs),
+            *checker.check_changes(pairs),
+            *checker.check_anchors(citations),
+            *checker.check_quotations(dict.fromkeys(citation.file for citation in citations)),
         ]
-    states = auditor.states.values()
+    states = checker.states.values()
     return CitationAudit(
         sorted(dict.fromkeys(problems), key=lambda problem: (problem.file, problem.line)),
-        [Unchecked(what, why, count) for (what, why), count in auditor.unchecked.items()],
+        [SkippedCheck(what, why, count) for (what, why), count in checker.unchecked.items()],
         sum(1 for it in states if it.fetched_at and not it.is_archived_here),
     )
 
 
-class _Auditor:
+class _CitationChecker:
     def __init__(self, workspace: Workspace, texts: Texts, cited: set[str]) -> None:
         self._root, settings = workspace.root, workspace.config.mapping
         self._reviews = read_reviews(workspace.root, settings)
@@ -95,35 +95,39 @@ class _Auditor:
             for key, target in self._targets.items()
         }
         self.unchecked: Counter[tuple[str, str]] = Counter()
-        self._evidence = lru_cache(_SOURCES_KEPT)(
-            lambda key: Evidence(workspace.archive, texts, self._targets[key])
+        self._version_search = lru_cache(_MAX_CACHED_SOURCES)(
+            lambda key: VersionSearch(workspace.archive, texts, self._targets[key])
         )
 
     def keys_of(self, citation: Citation) -> list[str]:
         """A citation of an entry is a citation of each of its URLs."""
         return self._keys.get(citation.tag, [])
 
-    def health(self, pairs: Iterable[tuple[str, Citation]]) -> Iterator[Problem]:
+    def check_health(self, pairs: Iterable[tuple[str, Citation]]) -> Iterator[Problem]:
         for key, citation in pairs:
-            if fault := _ill_health(key, self.states[key], self._review(key)):
+            if fault := _health_problem(key, self.states[key], self._review(key)):
                 yield _problem(citation, key, *fault)
 
-    def changes(self, pairs: Iterable[tuple[str, Citation]]) -> Iterator[Problem]:
-        unseen = [pair for pair in pairs if _is_unseen(self.states[pair[0]], self._review(pair[0]))]
+    def check_changes(self, pairs: Iterable[tuple[str, Citation]]) -> Iterator[Problem]:
+        unreviewed = [
+            (key, citation)
+            for key, citation in pairs
+            if _has_unreviewed_change(self.states[key], self._review(key))
+        ]
         lines: dict[str, set[int]] = {}
-        for _, citation in unseen:
+        for _, citation in unreviewed:
             lines.setdefault(citation.file, set()).add(citation.line)
         dates = line_dates(self._root, lines) if lines else {}
-        for key, citation in unseen:
+        for key, citation in unreviewed:
             date, changed_at = dates[citation.file, citation.line], self.states[key].changed_at
             assert changed_at
             if date.at >= changed_at:
-                if date.doubt:
-                    self.unchecked["citation of a changed source", date.doubt] += 1
+                if date.uncertainty:
+                    self.unchecked["citation of a changed source", date.uncertainty] += 1
             elif (since := self._diff_argument(key, date.at)) is not None:
                 message = (
                     f"{key} changed on {changed_at[:10]}, after this line was written "
-                    f"({'by ' * bool(date.doubt)}{date.at[:10]}); "
+                    f"({'by ' * bool(date.uncertainty)}{date.at[:10]}); "
                     f"see `webarc diff {key}{since}`, then `webarc review {key}`"
                 )
                 yield _problem(citation, key, "changed", message)
@@ -133,80 +137,87 @@ class _Auditor:
         review = self._review(key)
         seen_at = max(written_at, review.reviewed_at if review else "")
         found = (
-            self._evidence(key).changes_after(seen_at)
+            self._version_search(key).changes_after(seen_at)
             if self.states[key].is_archived_here
             else None
         )
         if found is None:
             return ""
-        return None if found[1] else f" {found[0]}"
+        number, is_reverted = found
+        return None if is_reverted else f" {number}"
 
-    def anchors(self, citations: Iterable[Citation]) -> Iterator[Problem]:
+    def check_anchors(self, citations: Iterable[Citation]) -> Iterator[Problem]:
         for citation in sorted(citations, key=lambda citation: citation.tag):
             keys = self.keys_of(citation)
             if citation.anchor:
-                yield from self._anchor(citation, keys, redact(f"#{citation.anchor}")[1:])
+                yield from self._check_anchor(citation, keys, redact(f"#{citation.anchor}")[1:])
             for key in () if citation.anchor else keys:
                 if anchor := split_anchor(self.states[key].url)[1]:
-                    yield from self._anchor(citation, [key], anchor)
+                    yield from self._check_anchor(citation, [key], anchor)
 
-    def _anchor(self, citation: Citation, keys: Sequence[str], anchor: str) -> Iterator[Problem]:
-        traces = self._traces("anchor", keys, lambda evidence: evidence.anchor(anchor))
-        if traces and not any(trace.is_current for trace in traces.values()):
-            key = max(traces, key=lambda key: bool(traces[key].last))
-            lack = "no longer has the" if traces[key].last else "has no"
-            message = f"{key} {lack} anchor #{anchor}; {_last_seen(key, traces[key])}"
+    def _check_anchor(
+        self, citation: Citation, keys: Sequence[str], anchor: str
+    ) -> Iterator[Problem]:
+        results = self._search_sources("anchor", keys, lambda it: it.find_anchor(anchor))
+        if results and not any(result.is_current for result in results.values()):
+            key = max(results, key=lambda key: bool(results[key].last_seen))
+            verb = "no longer has the" if results[key].last_seen else "has no"
+            message = f"{key} {verb} anchor #{anchor}; {_last_seen(key, results[key])}"
             yield _problem(citation, key, "anchor_missing", message)
 
-    def quotations(self, files: Iterable[str]) -> Iterator[Problem]:
+    def check_quotations(self, files: Iterable[str]) -> Iterator[Problem]:
         found = [it for file in files for it in quotations(read_text(self._root / file), file)]
         for quotation in sorted(found, key=lambda it: it.nearest[0].tag):
-            if problem := self._quotation(quotation):
+            if problem := self._check_quotation(quotation):
                 yield problem
 
-    def _quotation(self, quotation: Quotation) -> Problem | None:
+    def _check_quotation(self, quotation: Quotation) -> Problem | None:
         excerpt = excerpt_of(quotation.text)
-        if excerpt.words < _FEWEST_WORDS:
+        if excerpt.word_count < _MIN_QUOTE_WORDS:
             return None
-        words = redact(
+        shortened = redact(
             shorten(quotation.text, 80, placeholder="…").strip("…") or quotation.text[:80]
         )
         first = None
         for citations in filter(None, (quotation.nearest, quotation.others)):
             citing = {key: it for it in citations for key in self.keys_of(it)}
-            traces = self._traces("quotation", citing, lambda it: it.quotation(excerpt))
-            if traces is None or any(trace.is_current for trace in traces.values()):
+            results = self._search_sources(
+                "quotation", citing, lambda it: it.find_quotation(excerpt)
+            )
+            if results is None or any(result.is_current for result in results.values()):
                 return None
-            for key, trace in traces.items():
+            for key, result in results.items():
                 first = first or (citing[key], key)
-                if trace.last:
-                    message = f"{key} no longer contains “{words}”; {_last_seen(key, trace)}"
+                if result.last_seen:
+                    message = f"{key} no longer contains “{shortened}”; {_last_seen(key, result)}"
                     return _problem(citing[key], key, "quote_missing", message)
-        if first and quotation.is_sure and excerpt.words >= _FEWEST_WORDS_IF_NEVER_SEEN:
-            message = f"{first[1]} does not contain “{words}”; {_last_seen(first[1], Trace())}"
+        if first and quotation.is_certain and excerpt.word_count >= _MIN_QUOTE_WORDS_IF_NEVER_SEEN:
+            message = (
+                f"{first[1]} does not contain “{shortened}”; {_last_seen(first[1], Occurrence())}"
+            )
             return _problem(*first, "quote_missing", message)
         return None
 
-    def _traces(
-        self, what: str, keys: Collection[str], ask: Callable[[Evidence], Trace | None]
-    ) -> dict[str, Trace] | None:
-        """None if there is no telling, since a source that may have it cannot be asked."""
-        traces, doubt = {}, ""
+    def _search_sources(
+        self, what: str, keys: Collection[str], find: Callable[[VersionSearch], Occurrence | None]
+    ) -> dict[str, Occurrence] | None:
+        """None if the result is unknown, because a source that may have it cannot be searched."""
+        results, skip_reason = {}, ""
         for key in keys:
             try:
                 if not self.states[key].is_archived_here:
-                    doubt = _NO_COPY
-                elif (trace := ask(self._evidence(key))) is None:
-                    doubt = "the stored copy cannot show it"
-                elif trace.is_current:
-                    return {key: trace}
+                    skip_reason = _NO_COPY
+                elif (result := find(self._version_search(key))) is None:
+                    skip_reason = "the stored copy cannot show it"
+                elif result.is_current:
+                    return {key: result}
                 else:
-                    traces[key] = trace
+                    results[key] = result
             except ArchiveError:
-                doubt = "a stored copy is damaged; run `webarc verify`"
-        if doubt:
-            self.unchecked[what, doubt] += 1
-        return traces if traces and not doubt else None
+                skip_reason = "a stored copy is damaged; run `webarc verify`"
+        if skip_reason:
+            self.unchecked[what, skip_reason] += 1
+        return results if results and not skip_reason else None
 
     def _review(self, key: str) -> Review | None:
         review = self._reviews.get(key)
@@ -214,7 +225,7 @@ class _Auditor:
         return review if len(pages) == 1 else None
 
 
-def _ill_health(key: str, state: SourceState, review: Review | None) -> tuple[str, str] | None:
+def _health_problem(key: str, state: SourceState, review: Review | None) -> tuple[str, str] | None:
     if state.health == Outcome.GONE and not (review and review.health == Outcome.GONE):
         advice = f"cite another source, or `webarc review {key}` to rely on the stored copy"
         advice = advice if state.fetched_at else "it was never archived; see `webarc recover`"
@@ -228,7 +239,7 @@ def _ill_health(key: str, state: SourceState, review: Review | None) -> tuple[st
     return None
 
 
-def _is_unseen(state: SourceState, review: Review | None) -> bool:
+def _has_unreviewed_change(state: SourceState, review: Review | None) -> bool:
     if not state.changed_at or not review:
         return bool(state.changed_at)
     # Another clone's archive may have found the same change at another time.
@@ -236,10 +247,10 @@ def _is_unseen(state: SourceState, review: Review | None) -> bool:
     return not is_same and state.changed_at > (review.changed_at or "")
 
 
-def _last_seen(key: str, trace: Trace) -> str:
-    if not trace.last:
+def _last_seen(key: str, result: Occurrence) -> str:
+    if not result.last_seen:
         return "no stored version does"
-    number, version = trace.last
+    number, version = result.last_seen
     return (
         f"the last that did is version {number} of {version.fetched_at[:10]} "
         f"(`webarc show {key} --version {number}`)"

@@ -1,9 +1,9 @@
-"""What the commands that edit the user's files share."""
+"""Helpers shared by the commands that edit the user's files."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
-from webarc_dagster.citations.git_history import highest_mapped
+from webarc_dagster.citations.git_history import highest_tag_number
 from webarc_dagster.citations.mapping_edit import with_entries
 from webarc_dagster.citations.retired_tags import tags_on_record
 from webarc_dagster.mapping.find_citations import find_citations
@@ -18,7 +18,7 @@ from webarc_dagster.workspace.workspace import Workspace
 
 @contextmanager
 def editing(workspace: Workspace) -> Iterator[None]:
-    """One edit at a time. What it rests on must be read inside."""
+    """Allows one edit at a time. Read everything that the edit depends on inside this lock."""
     from filelock import FileLock
 
     with FileLock(workspace.state_dir / "edit.lock"):
@@ -43,17 +43,17 @@ def free_tags(workspace: Workspace, mapping: MappingFile) -> Iterator[str]:
     # In a mapping with no entry yet, a comment only shows the format.
     noted = tags_on_record(decoded(mapping_bytes(workspace.root, settings))) if mapping.tags else []
     number = highest_number([*mapping.tags, *noted, *workspace.catalog.known_urls(), *cited])
-    number = highest_mapped(workspace.root / settings.file, number)
+    number = highest_tag_number(workspace.root / settings.file, number)
     while True:
         number += 1
         yield format_tag(str(number))
 
 
 class MappedPages:
-    """Finds the key of a URL, however it is spelt."""
+    """Finds the key of a URL, in any equivalent spelling."""
 
     def __init__(self, workspace: Workspace) -> None:
-        targets = workspace.catalog.listing(WEB).targets[::-1]  # Of two, the first is found.
+        targets = workspace.catalog.listing(WEB).targets[::-1]  # Of duplicates, the first wins.
         self._exact = {target.url: target for target in targets}
         self._pages = {page_identity(target.url): target for target in targets}
 

@@ -1,7 +1,7 @@
-"""What Git remembers of the mapping and of citations.
+"""Looks up the mapping and citations in the project's Git history.
 
-A patch only shows where to look. The file of that day is then read whole, since a line alone does
-not tell an entry from an example in a fence.
+A patch only shows where to look. That commit's whole file is then read, because one line cannot
+distinguish an entry from an example in a code fence.
 """
 
 import os
@@ -22,7 +22,7 @@ from webarc_dagster.mapping.text_file import UnreadableError, decoded
 def first_cited(root: Path, settings: MappingSettings, key: str) -> str | None:
     """When a scanned document first cited the entry of this canonical key, as `clock` writes it.
 
-    None if no commit does. A shallow clone can only tell of the commits that it has.
+    None if no commit does. A shallow clone only knows the commits that it has.
     """
     tag = bare_tag(key)
     mentions = f"-G[Ww][Ee][Bb][^0-9]{{1,9}}0*{tag_order(tag)[0]}([^0-9]|$)"
@@ -39,7 +39,7 @@ def first_cited(root: Path, settings: MappingSettings, key: str) -> str | None:
     return None
 
 
-def highest_mapped(mapping: Path, floor: int) -> int:
+def highest_tag_number(mapping: Path, floor: int) -> int:
     """The highest number that the mapping has had on any branch, or `floor` if that is higher."""
     mapping = mapping.resolve()
     hints = [
@@ -49,7 +49,7 @@ def highest_mapped(mapping: Path, floor: int) -> int:
     for hint, blob in sorted(set(hints), reverse=True):
         if hint <= floor:
             break
-        floor = max(floor, highest_number(_past_mapping(mapping, blob).tags))
+        floor = max(floor, highest_number(_mapping_at(mapping, blob).tags))
     return floor
 
 
@@ -62,27 +62,36 @@ def last_entries(
     for patch in _mapping_patches(mapping) if tags else ():
         for lines, blob in (patch.added, patch.new_blob), (patch.removed, patch.old_blob):
             if wanted := set(tags_in("\n".join(lines))).intersection(tags).difference(found):
-                entries = _past_mapping(mapping, blob).entries
+                entries = _mapping_at(mapping, blob).entries
                 found |= {it.tag: (it, patch.commit) for it in entries if it.tag in wanted}
     return found
 
 
 def committed_entries(mapping: Path) -> tuple[MappingEntry, ...]:
     mapping = mapping.resolve()
-    return _past_mapping(mapping, f"HEAD:./{mapping.name}").entries
+    return _mapping_at(mapping, f"HEAD:./{mapping.name}").entries
 
 
 def _mapping_patches(mapping: Path) -> Iterator[git_log.Patch]:
     """Newest first, under each name that the file has had. A merge can lose an entry too."""
-    own = f":(literal){mapping.name}"
-    follow = ("log", "--follow", "--name-only", "--no-relative", "--format=", "-z", "--", own)
+    current_name = f":(literal){mapping.name}"
+    follow = (
+        "log",
+        "--follow",
+        "--name-only",
+        "--no-relative",
+        "--format=",
+        "-z",
+        "--",
+        current_name,
+    )
     names = set(git_log.output(mapping.parent, *follow).split(b"\0")) - {b""}
-    paths = [own, *(f":(top,literal){os.fsdecode(name)}" for name in names)]
-    everywhere = ("--all", "--full-history", "-m", "--no-relative")
-    return git_log.patches(mapping.parent, *everywhere, "--", *paths)
+    paths = [current_name, *(f":(top,literal){os.fsdecode(name)}" for name in names)]
+    all_history = ("--all", "--full-history", "-m", "--no-relative")
+    return git_log.patches(mapping.parent, *all_history, "--", *paths)
 
 
-def _past_mapping(mapping: Path, blob: str) -> MappingFile:
+def _mapping_at(mapping: Path, blob: str) -> MappingFile:
     try:
         return parse_mapping(decoded(git_log.blob(mapping.parent, blob)), mapping.name)
     except UnreadableError:

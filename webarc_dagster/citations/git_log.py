@@ -1,4 +1,4 @@
-"""Reads the project's own Git repository. With no Git, or no repository, every answer is empty."""
+"""Reads the project's own Git repository. With no Git, or no repository, every result is empty."""
 
 import ast
 import os
@@ -11,7 +11,7 @@ from pathlib import Path
 from webarc_dagster.clock import timestamp
 from webarc_dagster.git import Git
 
-# All that a user's settings could change about the output is spelt out.
+# Sets every option of the output that a user's Git settings could change.
 _LOG = (
     *("-c", "core.quotePath=true", "-c", "log.follow=false", "log", "--format=%x00%H %at %ct %P"),
     *("--patch", "--unified=0", "--root", "--full-index", "--text", "--no-prefix", "--no-color"),

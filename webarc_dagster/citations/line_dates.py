@@ -1,6 +1,6 @@
 """When lines of documents were committed, for any number of documents from one `git log`.
 
-Lines are followed by their words, so one that was moved or indented within its file keeps its date.
+Lines are tracked by their text, so one that was moved or indented within its file keeps its date.
 """
 
 import os
@@ -20,75 +20,79 @@ from webarc_dagster.mapping.text_file import plain, read_text
 class LineDate:
     at: str
     # Why the line may be older than `at`. Empty for one that is dated, or not yet committed.
-    doubt: str = ""
+    uncertainty: str = ""
 
 
 @dataclass(slots=True)
-class _Search:
-    missing: int  # How many of the lines with these words no commit has been seen to add.
-    fewest: int
+class _LineSearch:
+    missing: int  # How many of the lines with this text no commit has been seen to add.
+    min_missing: int  # The lowest that `missing` has been so far.
     commit: git_log.Commit | None = None
 
 
 def line_dates(
     root: Path, wanted: Mapping[str, Collection[int]]
 ) -> dict[tuple[str, int], LineDate]:
-    """By file and line. What Git cannot date is as old as the file's last saving, at least."""
-    answer = git_log.output(root, "rev-parse", "--is-shallow-repository").strip()
-    searches: dict[str, dict[str, _Search]] = {}
-    by_place: dict[tuple[str, int], _Search] = {}
+    """By file and line. A line that Git cannot date gets the file's modification time."""
+    is_shallow_output = git_log.output(root, "rev-parse", "--is-shallow-repository").strip()
+    searches: dict[str, dict[str, _LineSearch]] = {}
+    by_line: dict[tuple[str, int], _LineSearch] = {}
     for file, numbers in wanted.items():
-        lines = list(map(_words, read_text(root / file).split("\n")))
+        lines = list(map(_normalize, read_text(root / file).split("\n")))
         counts = Counter(lines)
-        own = searches.setdefault(
+        file_searches = searches.setdefault(
             Path(os.path.relpath((root / file).resolve(), root)).as_posix(), {}
         )
         for number in numbers:
-            words = lines[number - 1]
-            by_place[file, number] = own.setdefault(words, _Search(counts[words], counts[words]))
-    if answer:
-        _walk(root, searches)
+            text = lines[number - 1]
+            by_line[file, number] = file_searches.setdefault(
+                text, _LineSearch(counts[text], counts[text])
+            )
+    if is_shallow_output:
+        _search_history(root, searches)
     dates = {}
-    for (file, number), search in by_place.items():
-        saved = timestamp(datetime.fromtimestamp((root / file).stat().st_mtime, UTC))
+    for (file, number), search in by_line.items():
+        modified_at = timestamp(datetime.fromtimestamp((root / file).stat().st_mtime, UTC))
         if commit := search.commit:
-            is_cut_off = commit.is_root and answer == b"true"
-            date = LineDate(_within(commit.at, saved), "this clone is shallow" * is_cut_off)
+            is_cut_off = commit.is_root and is_shallow_output == b"true"
+            date = LineDate(
+                _refine_commit_time(commit.at, modified_at), "this clone is shallow" * is_cut_off
+            )
         else:
-            date = LineDate(saved, "" if answer else "there is no Git history")
+            date = LineDate(modified_at, "" if is_shallow_output else "there is no Git history")
         dates[file, number] = date
     return dates
 
 
-def _within(second: str, saved: str) -> str:
+def _refine_commit_time(second: str, modified_at: str) -> str:
     """Git's times are whole seconds: take the end, unless the file was last saved before that."""
-    return min(max(second, saved), later(second, 0.999999))
+    return min(max(second, modified_at), later(second, 0.999999))
 
 
-def _walk(root: Path, searches: dict[str, dict[str, _Search]]) -> None:
+def _search_history(root: Path, searches: dict[str, dict[str, _LineSearch]]) -> None:
     """Back through history, until every line is dated. Equal lines take the oldest one's date."""
-    left = sum(map(len, searches.values()))
-    # By their endings, since a document may have been moved here from any folder.
-    kinds = sorted({f"*{Path(file).suffix or Path(file).name}" for file in searches})
-    with closing(git_log.patches(root, "-c", "-M", "--relative", "--", *kinds)) as patches:
+    remaining = sum(map(len, searches.values()))
+    # By extension, since a document may have been moved here from any folder.
+    patterns = sorted({f"*{Path(file).suffix or Path(file).name}" for file in searches})
+    with closing(git_log.patches(root, "-c", "-M", "--relative", "--", *patterns)) as patches:
         for patch in patches:
-            if not (own := searches.get(patch.path)):
+            if not (file_searches := searches.get(patch.path)):
                 continue
             if patch.renamed_from:
-                searches[patch.renamed_from] = own
-            gained = Counter(map(_words, patch.added))
-            gained.subtract(map(_words, patch.removed))
-            for words in gained.keys() & own.keys():
-                search = own[words]
-                search.missing -= gained[words]
-                if search.missing < search.fewest:
-                    search.fewest, search.commit = search.missing, patch.commit
+                searches[patch.renamed_from] = file_searches
+            gained = Counter(map(_normalize, patch.added))
+            gained.subtract(map(_normalize, patch.removed))
+            for text in gained.keys() & file_searches.keys():
+                search = file_searches[text]
+                search.missing -= gained[text]
+                if search.missing < search.min_missing:
+                    search.min_missing, search.commit = search.missing, patch.commit
                 if search.missing <= 0:
-                    del own[words]
-                    left -= 1
-            if not left:
+                    del file_searches[text]
+                    remaining -= 1
+            if not remaining:
                 return
 
 
-def _words(line: str) -> str:
+def _normalize(line: str) -> str:
     return " ".join(plain(line).split())

@@ -91,40 +91,40 @@ def _grouped(known: dict[str, tuple[str, str]], origin: Origin, where: str) -> I
     keys: dict[str, list[str]] = {}
     for key in sorted(known, key=tag_order):
         keys.setdefault(bare_tag(key), []).append(key)
-    for tag, own in keys.items():
-        if urls := tuple(dict.fromkeys(filter(None, (web_url(known[key][1]) for key in own)))):
-            yield Proposal(tag, known[own[0]][0], urls, origin, where)
+    for tag, tag_keys in keys.items():
+        if urls := tuple(dict.fromkeys(filter(None, (web_url(known[key][1]) for key in tag_keys)))):
+            yield Proposal(tag, known[tag_keys[0]][0], urls, origin, where)
 
 
 def _from_links(workspace: Workspace, lost: dict[str, list[Citation]]) -> Iterator[Proposal]:
     files = {citation.file for citations in lost.values() for citation in citations}
     lines = {file: read_text(workspace.root / file).split("\n") for file in files}
     for tag, citations in lost.items():
-        places = [(citation.file, citation.line) for citation in citations]
-        places += [
+        locations = [(citation.file, citation.line) for citation in citations]
+        locations += [
             (file, number)
-            for file in dict(places)
+            for file in dict(locations)
             for number, line in enumerate(lines[file], 1)
             if line.lower().startswith(f"[{tag}]:")
         ]
-        for file, number in places:
+        for file, number in locations:
             if link := _link_of(tag, lines[file][number - 1]):
                 yield Proposal(tag, link[0], link[1:], "link", f"{file}:{number}")
                 break
 
 
 def _link_of(tag: str, line: str) -> tuple[str, str] | None:
-    """The label and URL of the link that shows the tag, or stands next to it, or is alone."""
+    """The label and URL of the link that shows the tag, is next to it, or is the only one."""
     parts = list(pieces(line))
     is_alone = len(parts) == 2 and set(tags_in(line)) == {tag}
     ranked = []
-    for (before, url, shown), (after, _, _) in pairwise(parts):
+    for (before, url, link_text), (after, _, _) in pairwise(parts):
         follows = tag in tags_in(after[:14]) and after.lstrip(" (").startswith("[")
         precedes = tag in tags_in(before[-14:]) and before.rstrip(" :(—–-").endswith("]")
-        named = tags_in(shown)
+        named = tags_in(link_text)
         signs = (tag in named, precedes, follows, is_alone)
-        if any(signs) and (tag in named or not named) and (whole := web_url(url)):
-            page, words = split_anchor(whole)[0], clean(_TAG.sub("", shown))
+        if any(signs) and (tag in named or not named) and (full_url := web_url(url)):
+            page, words = split_anchor(full_url)[0], clean(_TAG.sub("", link_text))
             ranked.append((signs, words if words and "://" not in words else "", page))
     if not ranked:
         return None

@@ -42,7 +42,7 @@ _BRACKET = re.compile(r"[()\[\]]")
 
 
 @dataclass(frozen=True, slots=True)
-class Definition:
+class LinkDefinition:
     """A line such as `[name]: https://example.org/`, with its line end."""
 
     start: int
@@ -58,33 +58,33 @@ class PlainLink:
     url: str
     text: str = ""  # As it is written.
     title: str = ""
-    definition: Definition | None = None
+    definition: LinkDefinition | None = None
 
 
 @dataclass(frozen=True, slots=True)
 class Links:
     plain: list[PlainLink]
-    still_needed: set[Definition]  # By an image, or by a link that is not plain.
+    still_needed: set[LinkDefinition]  # By an image, or by a link that is not plain.
 
 
 def find_links(text: str) -> Links:
-    """Raises UnreadableError as any reading of a document does."""
-    defined: dict[str, Definition] = {}
-    stretches = []
-    for offset, prose, is_row in _stretches(text):
-        for found in _DEFINITION.finditer(prose):
-            start, end = (offset + at for at in found.span())
-            definition = Definition(start, end, found["target"], _title(found))
+    """Raises UnreadableError, like everything else that parses a document."""
+    defined: dict[str, LinkDefinition] = {}
+    prose_blocks = []
+    for offset, prose, is_row in _prose_blocks(text):
+        for match in _DEFINITION.finditer(prose):
+            start, end = (offset + at for at in match.span())
+            definition = LinkDefinition(start, end, match["target"], _title(match))
             defined.setdefault(_name(text[start:end].partition("[")[2]), definition)
-        prose = _DEFINITION.sub(lambda found: MASK * len(found[0]), prose)
-        stretches.append((offset, prose, is_row))
+        prose = _DEFINITION.sub(lambda match: MASK * len(match[0]), prose)
+        prose_blocks.append((offset, prose, is_row))
     links = Links([], set())
-    for offset, prose, is_row in stretches:
+    for offset, prose, is_row in prose_blocks:
         _scan(text[offset : offset + len(prose)], offset, prose, is_row, defined, links)
     return links
 
 
-def _stretches(text: str) -> Iterator[tuple[int, str, bool]]:
+def _prose_blocks(text: str) -> Iterator[tuple[int, str, bool]]:
     """Each block of prose: its offset, its text with code masked, and whether it is a row."""
     plain, lines = decoded(text.encode()), split_lines(text)
     starts = [0, *accumulate(map(len, lines))]
@@ -101,39 +101,46 @@ def _stretches(text: str) -> Iterator[tuple[int, str, bool]]:
 
 
 def _scan(
-    text: str, offset: int, prose: str, is_row: bool, defined: dict[str, Definition], links: Links
+    text: str,
+    offset: int,
+    prose: str,
+    is_row: bool,
+    defined: dict[str, LinkDefinition],
+    links: Links,
 ) -> None:
-    at = 0
-    while found := _INLINE.search(prose, at):
-        start, at = found.span()
-        target, shown, title, definition = found["angled"], "", "", None
-        if found["bare"]:
-            target = _without_surroundings(found["bare"], is_row)
-            at = start + len(target)
-            is_template = prose.startswith("<", at) and target[-1] in "/="
-            target = "" if is_template and prose[at : at + 2] not in ("</", "<b") else target
+    position = 0
+    while match := _INLINE.search(prose, position):
+        start, position = match.span()
+        target, link_text, title, definition = match["angled"], "", "", None
+        if match["bare"]:
+            target = _trim_bare_url(match["bare"], is_row)
+            position = start + len(target)
+            is_template = prose.startswith("<", position) and target[-1] in "/="
+            target = (
+                "" if is_template and prose[position : position + 2] not in ("</", "<b") else target
+            )
             target = unescape(target)
-        elif found["text"] is not None:
-            shown = text[slice(*found.span("text"))]
-            target, title = found["target"], _title(found)
+        elif match["text"] is not None:
+            link_text = text[slice(*match.span("text"))]
+            target, title = match["target"], _title(match)
             if target is None:
-                name = text[slice(*found.span("name"))] if found["name"] else shown
+                name = text[slice(*match.span("name"))] if match["name"] else link_text
                 if not (definition := defined.get(_name(name))):
-                    at = found.start("text")
+                    position = match.start("text")
                     continue
                 target, title = definition.target, definition.title
             target = _ENTITY.sub(lambda it: html.unescape(it[0]), unescape(target.strip("<>")))
-            if found["image"] or "![" in shown or "<img" in shown or tags_in(shown):
-                inner = (defined.get(_name(name)) for name in shown.split("[")[1:])
+            if match["image"] or "![" in link_text or "<img" in link_text or tags_in(link_text):
+                inner = (defined.get(_name(name)) for name in link_text.split("[")[1:])
                 links.still_needed.update(filter(None, (definition, *inner)))
                 continue
         if target and not _PLACEHOLDER.search(target) and (url := web_url(target)):
             links.plain.append(
-                PlainLink(offset + start, offset + at, url, shown, title, definition)
+                PlainLink(offset + start, offset + position, url, link_text, title, definition)
             )
 
 
-def _without_surroundings(url: str, is_row: bool) -> str:
+def _trim_bare_url(url: str, is_row: bool) -> str:
     """A bare URL ends where GitHub ends it: before closing punctuation that is not its own."""
     url = url.partition("|")[0] if is_row else url
     depth = 0
@@ -149,5 +156,5 @@ def _name(text: str) -> str:
     return " ".join(text.partition("]")[0].split()).casefold()
 
 
-def _title(found: re.Match[str]) -> str:
-    return (found["title"] or "")[1:-1]
+def _title(match: re.Match[str]) -> str:
+    return (match["title"] or "")[1:-1]

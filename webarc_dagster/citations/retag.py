@@ -1,4 +1,4 @@
-"""Writes tags in the place of a document's links."""
+"""Replaces a document's links with tags."""
 
 import re
 from collections import Counter
@@ -16,47 +16,51 @@ _TAG_BEFORE = re.compile(r"\[[^\[\]]{5,30}\][ :(—–-]{0,3}$")
 _LINE_START = re.compile(r"(?:^|[\r\n])[\ufeff \t>]*+(?:(?:[-+*]|[0-9]++[.)]) ++)?$")
 _BLOCK_MARKER = re.compile(r"^(?:[0-9]{1,9}(?=[.)] )|(?=[-+*] |#++ |>))")
 _SCHEME = re.compile(r"https?://", re.IGNORECASE)
-_SAYS_NOTHING = re.compile(
+_GENERIC_LINK_TEXT = re.compile(
     r"(?:\W|[0-9]|\b(?:click|see|read|more|here|this|that|the|these|it|link|page|post|article"
     r"|source|ref|docs?|documentation|(?:web)?site)\b)*+",
     re.IGNORECASE,
 )
-_NEARBY = 40
+_LOOKBEHIND_CHARACTERS = 40
 
 
 def label_of(link: PlainLink) -> str:
     """What the link calls its page; nothing if that is only `here` or the like."""
     names = (clean(" ".join(words.split())) for words in (link.title, link.text))
-    return next((it for it in names if "://" not in it and not _SAYS_NOTHING.fullmatch(it)), "")
+    return next(
+        (it for it in names if "://" not in it and not _GENERIC_LINK_TEXT.fullmatch(it)), ""
+    )
 
 
 def tags_beside(text: str, link: PlainLink) -> list[str]:
     after = _TAG_AFTER.match(text, link.end)
-    before = _TAG_BEFORE.search(text[max(link.start - _NEARBY, 0) : link.start])
+    before = _TAG_BEFORE.search(text[max(link.start - _LOOKBEHIND_CHARACTERS, 0) : link.start])
     return [tag for found in (before, after) if found for tag in tags_in(found[0])]
 
 
 def retagged(text: str, links: Links, tagged: Sequence[tuple[PlainLink, Citation]]) -> str:
-    """A definition that only these links used goes with them."""
+    """A link definition that only these links used is removed too."""
     done = {link for link, _ in tagged}
     needed = links.still_needed | {it.definition for it in links.plain if it not in done}
-    cuts = [(link.start, link.end, _replacement(text, link, cited)) for link, cited in tagged]
+    replacements = [
+        (link.start, link.end, _replacement(text, link, cited)) for link, cited in tagged
+    ]
     for definition in {link.definition for link in done} - needed:
         if definition:
             start = definition.start
             while text[start - 1 : start] == " ":
                 start -= 1
             if text[start - 1 : start] in ("", "\r", "\n", "\ufeff"):
-                cuts.append((start, definition.end, ""))
+                replacements.append((start, definition.end, ""))
     parts: list[str] = []
     copied = 0
-    for start, end, new in sorted(cuts):
+    for start, end, new in sorted(replacements):
         parts += text[copied:start], new
         copied = end
     return "".join(parts) + text[copied:]
 
 
-def reads_back(before: str, after: str, new: Sequence[Citation], file: str) -> bool:
+def has_expected_citations(before: str, after: str, new: Sequence[Citation], file: str) -> bool:
     """Whether the edited document cites all that it did, and these, and nothing else."""
 
     def cited(text: str) -> Counter[str | None]:
@@ -66,7 +70,7 @@ def reads_back(before: str, after: str, new: Sequence[Citation], file: str) -> b
 
 
 def is_cited_already(text: str, link: PlainLink, key: str | None, mapped: set[str]) -> bool:
-    """A link beside its own tag is; one beside an unmapped tag may be all that is left of it."""
+    """True beside its own tag, and beside an unmapped tag, whose only record it may be."""
     return any(tag not in mapped or tag == bare_tag(key or "") for tag in tags_beside(text, link))
 
 
@@ -77,7 +81,7 @@ def _replacement(text: str, link: PlainLink, cited: Citation) -> str:
     is_number = link.definition and link.text.isdigit()
     words = "" if is_url or is_number else _SCHEME.sub("", link.text).strip(" ")
     following = text[link.end : link.end + 1]
-    if _LINE_START.search(text[max(link.start - _NEARBY, 0) : link.start]):
+    if _LINE_START.search(text[max(link.start - _LOOKBEHIND_CHARACTERS, 0) : link.start]):
         # At the start of a line, `1. Words` would begin a list, and `[web:001]:` a definition.
         words = _BLOCK_MARKER.sub(lambda marker: marker[0] + "\\", words)
         if not words and following == ":":

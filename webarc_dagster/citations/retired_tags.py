@@ -13,5 +13,5 @@ _RECORD = re.compile(
 
 
 def tags_on_record(mapping: str) -> list[str]:
-    """On a line that starts with a tag or speaks of its end. Any other may be an example."""
+    """On a line that starts with a tag or says that it is retired. Any other may be an example."""
     return tags_in("\n".join(_RECORD.findall(_FENCED.sub("", mapping))))

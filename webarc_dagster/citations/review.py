@@ -1,4 +1,4 @@
-"""Records in the repository that someone has looked at what became of a source."""
+"""Records in the repository that someone has reviewed a source's current state."""
 
 from collections.abc import Sequence
 
@@ -16,26 +16,33 @@ from webarc_dagster.workspace.workspace import Workspace
 def review(workspace: Workspace, keys: Sequence[str], *, note: str = "") -> dict[str, Review]:
     """The reviews by key. A tag stands for each URL of its entry. The web index is enough."""
     settings = workspace.config.mapping
-    made: dict[str, Review] = {}
+    new_reviews: dict[str, Review] = {}
     with editing(workspace):
         reviews = read_reviews(workspace.root, settings)
         index = web_index.read(workspace.root / settings.index)
         for name in keys:
             targets = _targets(workspace, name)
             states = {
-                it.key: source_state(workspace.archive, it, index.get(it.key)) for it in targets
+                target.key: source_state(workspace.archive, target, index.get(target.key))
+                for target in targets
             }
             if not any(it.fetched_at for it in states.values()):
                 raise NotArchivedError(f"{name} has no stored copy to review; run `webarc fetch`")
-            made |= {
+            new_reviews |= {
                 key: Review(
-                    now(), it.url, it.health, it.moved_to, it.changed_at, it.text_sha256, note
+                    now(),
+                    state.url,
+                    state.health,
+                    state.moved_to,
+                    state.changed_at,
+                    state.text_sha256,
+                    note,
                 )
-                for key, it in states.items()
-                if it.fetched_at
+                for key, state in states.items()
+                if state.fetched_at
             }
-        write_reviews(workspace.root, settings, reviews | made)
-    return made
+        write_reviews(workspace.root, settings, reviews | new_reviews)
+    return new_reviews
 
 
 def _targets(workspace: Workspace, name: str) -> list[Target]:
@@ -44,7 +51,9 @@ def _targets(workspace: Workspace, name: str) -> list[Target]:
             f"{name!r} is not a tag such as web:001; only what can be cited is reviewed"
         )
     targets = [
-        it for it in workspace.catalog.listing(WEB).targets if key in (it.key, bare_tag(it.key))
+        target
+        for target in workspace.catalog.listing(WEB).targets
+        if key in (target.key, bare_tag(target.key))
     ]
     if not targets:
         workspace.catalog.select([key])  # Raises, and says why the key is not listed.

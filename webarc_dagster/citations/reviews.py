@@ -1,4 +1,4 @@
-"""`web-reviews.json`, beside the web index: the state of each source when it was last looked at."""
+"""`web-reviews.json`, beside the web index: the state of each source when it was last reviewed."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -28,7 +28,7 @@ def reviews_file(settings: MappingSettings) -> str:
 
 
 def read_reviews(root: Path, settings: MappingSettings) -> dict[str, Review]:
-    """Nothing else holds them, so a file that is damaged is an error and is never written over."""
+    """This is their only copy, so a damaged file is an error and is never overwritten."""
     file = reviews_file(settings)
     try:
         reviews = decode(dict[str, Review], read_text(root / file), file)

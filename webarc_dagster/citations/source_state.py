@@ -1,4 +1,4 @@
-"""What is known of a mapped URL: from the archive if it is at hand, or else from the web index."""
+"""What is known of a mapped URL: from the archive if available, or else from the web index."""
 
 from dataclasses import dataclass
 
@@ -24,27 +24,29 @@ class SourceState:
 def source_state(archive: Archive, target: Target, indexed: Json | None) -> SourceState:
     url = redact(target.url)
     page = split_anchor(url)[0]
-    theirs = _read(indexed, url) if indexed and split_anchor(indexed["url"])[0] == page else None
+    from_index = (
+        _from_entry(indexed, url) if indexed and split_anchor(indexed["url"])[0] == page else None
+    )
     visit = archive.visit(target.key)
     if not visit or split_anchor(visit.url)[0] != page:
-        return theirs or SourceState(url)
-    ours = _read(
+        return from_index or SourceState(url)
+    from_archive = _from_entry(
         entry_of(archive, Target(target.key, visit.url), indexed), url, is_archived_here=True
     )
     # A colleague's fetch, which came with the last pull, may have found what ours has not.
     is_behind = (
-        theirs
-        and (theirs.fetched_at or "") > (ours.fetched_at or "")
-        and theirs.text_sha256 != ours.text_sha256
+        from_index
+        and (from_index.fetched_at or "") > (from_archive.fetched_at or "")
+        and from_index.text_sha256 != from_archive.text_sha256
     )
-    return theirs if theirs and is_behind else ours
+    return from_index if from_index and is_behind else from_archive
 
 
-def _read(entry: Json, url: str, *, is_archived_here: bool = False) -> SourceState:
-    facts = {name: value for name, value in entry.items() if isinstance(value, str)}
+def _from_entry(entry: Json, url: str, *, is_archived_here: bool = False) -> SourceState:
+    strings = {name: value for name, value in entry.items() if isinstance(value, str)}
     names = ("reason", "moved_to", "fetched_at", "changed_at", "text_sha256")
-    reason, moved_to, fetched_at, changed_at, text = map(facts.get, names)
-    health = facts.get("health", "not_fetched")
+    reason, moved_to, fetched_at, changed_at, text = map(strings.get, names)
+    health = strings.get("health", "not_fetched")
     is_archived_here = is_archived_here and fetched_at is not None
     return SourceState(
         url, health, reason, moved_to, fetched_at, changed_at, text, is_archived_here

@@ -14,7 +14,7 @@ from webarc_dagster.runs.plan import Plan
 @json_option
 @click.pass_obj
 def accept(root: Path, key: str, as_json: bool) -> None:
-    """Overrule webarc: make the capture in quarantine the current version."""
+    """Make a target's quarantined capture its current version."""
     project = Project(root)
     ((source, keys),) = project.catalog.select([project.catalog.known_key(key)]).items()
     version = project.accept(key)

@@ -24,8 +24,8 @@ def add(root: Path, url: str, label: str | None, offline: bool, as_json: bool) -
     """Give a URL the next free tag, fetch it, and print the tag."""
     project = Project(root)
     added = add_entry(project, url, label=label, offline=offline)
-    done = "Added to" if added.is_new else "Already in"
-    click.echo(one_line(f"{done} {project.config.mapping.file}: {added.label}"), err=True)
+    verb = "Added to" if added.is_new else "Already in"
+    click.echo(one_line(f"{verb} {project.config.mapping.file}: {added.label}"), err=True)
     problems: dict[str, str] = {}
     if added.is_new and not offline:
         # A run lists the mapping into the web index, so no other entry may arrive meanwhile.
@@ -33,12 +33,12 @@ def add(root: Path, url: str, label: str | None, offline: bool, as_json: bool) -
             problems = run_jobs(project, [Plan(WEB, [added.key])])[1].problems
     (status,) = project.status(added.key)
     if as_json:
-        facts = {
+        details = {
             name: getattr(status, name) for name in ("key", "label", "url", "outcome", "reason")
         }
-        print_json({"tag": added.key, **facts, "added": added.is_new})
+        print_json({"tag": added.key, **details, "added": added.is_new})
     else:
         click.echo(added.key)
-    if said := remark(status) or problems.get(added.key):
-        click.echo(one_line(said), err=True)
+    if message := remark(status) or problems.get(added.key):
+        click.echo(one_line(message), err=True)
     sys.exit(bool(problems))

@@ -23,21 +23,21 @@ _COLOURS = {"+": "green", "-": "red", "@": "cyan"}
 @click.pass_obj
 def adopt(root: Path, paths: tuple[str, ...], apply: bool, as_json: bool) -> None:
     """Turn the plain links in your documents into tags and entries. Shows a diff first."""
-    found = Project(root, anywhere=root.is_dir()).adopt(*paths, apply=apply)
+    adoption = Project(root, anywhere=root.is_dir()).adopt(*paths, apply=apply)
     if as_json:
         entries = [
-            {"tag": it.tag, "label": redact(it.label), "url": redact(it.urls[0])}
-            for it in found.entries
+            {"tag": entry.tag, "label": redact(entry.label), "url": redact(entry.urls[0])}
+            for entry in adoption.entries
         ]
-        files = [{"file": edit.file, "diff": "".join(_diff(edit))} for edit in found.edits]
-        facts = {"applied": apply, "links": found.links, "problems": found.problems}
-        print_json({**facts, "entries": entries, "files": files})
+        files = [{"file": edit.file, "diff": "".join(_diff(edit))} for edit in adoption.edits]
+        details = {"applied": apply, "links": adoption.links, "problems": adoption.problems}
+        print_json({**details, "entries": entries, "files": files})
     else:
-        for line in (line for edit in found.edits for line in _diff(edit)):
+        for line in (line for edit in adoption.edits for line in _diff(edit)):
             click.echo(click.style(printable(line), fg=_COLOURS.get(line[0])), nl=False)
-        print_problems(found.problems, err=True)
-        click.echo(_summary(found, apply), err=True)
-    sys.exit(bool(found.problems))
+        print_problems(adoption.problems, err=True)
+        click.echo(_summary(adoption, apply), err=True)
+    sys.exit(bool(adoption.problems))
 
 
 def _diff(edit: FileEdit) -> Iterator[str]:
@@ -47,10 +47,10 @@ def _diff(edit: FileEdit) -> Iterator[str]:
         yield line if line.endswith("\n") else f"{line}\n\\ No newline at end of file\n"
 
 
-def _summary(found: Adoption, applied: bool) -> str:
-    if not found.edits:
+def _summary(adoption: Adoption, applied: bool) -> str:
+    if not adoption.edits:
         return "There is no plain link to adopt."
-    what = f"{counted(found.links, 'link')}, with {counted(len(found.entries), 'new tag')}"
+    counts = f"{counted(adoption.links, 'link')}, with {counted(len(adoption.entries), 'new tag')}"
     if applied:
-        return f"Adopted {what}. Next: `webarc fetch`."
-    return f"Would adopt {what}. Nothing is written without --apply."
+        return f"Adopted {counts}. Next: `webarc fetch`."
+    return f"Would adopt {counts}. Nothing is written without --apply."

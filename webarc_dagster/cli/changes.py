@@ -3,7 +3,7 @@ from pathlib import Path
 
 import click
 
-from webarc_dagster.cli.diff import in_words
+from webarc_dagster.cli.diff import format_word_diff
 from webarc_dagster.cli.output import json_option, outcome_text, print_json
 from webarc_dagster.clock import short_time
 from webarc_dagster.model import Json
@@ -12,7 +12,7 @@ from webarc_dagster.pipeline.diff import unified
 from webarc_dagster.printable import one_line
 from webarc_dagster.project import Project
 
-_MOST_HUNKS = 5
+_MAX_HUNKS = 5
 
 
 @click.command()
@@ -29,7 +29,7 @@ def changes(
     if as_json:
         print_json(list(map(_record, found)))
     elif found:
-        click.echo("\n".join(map(described, found)), nl=False)
+        click.echo("\n".join(map(format_change, found)), nl=False)
     else:
         click.echo("No changes.", err=True)
 
@@ -39,12 +39,14 @@ def _record(change: Change) -> Json:
     return {**record, "diff": unified(change.diff)}
 
 
-def described(change: Change) -> str:
-    what = f"{outcome_text(change.outcome, change.reason)} {short_time(change.at)} UTC"
-    lines = [click.style(one_line(f"{change.key} {what}  {change.label}"), bold=True)]
+def format_change(change: Change) -> str:
+    outcome = f"{outcome_text(change.outcome, change.reason)} {short_time(change.at)} UTC"
+    lines = [click.style(one_line(f"{change.key} {outcome}  {change.label}"), bold=True)]
     lines += [f"  {one_line(change.url)}"]
-    lines += [f"  cited by {one_line(place.file)}:{place.line}" for place in change.cited_by]
-    text = "\n".join(lines) + "\n" + in_words(change.diff[:_MOST_HUNKS])
-    if change.version and len(change.diff) > _MOST_HUNKS:
+    lines += [
+        f"  cited by {one_line(citation.file)}:{citation.line}" for citation in change.cited_by
+    ]
+    text = "\n".join(lines) + "\n" + format_word_diff(change.diff[:_MAX_HUNKS])
+    if change.version and len(change.diff) > _MAX_HUNKS:
         text += f"… `webarc diff {change.key} {change.version - 1} {change.version}` shows all\n"
     return text

@@ -9,12 +9,12 @@ from webarc_dagster.model import Problem
 from webarc_dagster.printable import one_line
 from webarc_dagster.project import Project
 
-_IN_MESSAGE = {ord(mark): f"%{ord(mark):02X}" for mark in "%\r\n"}
-_IN_PROPERTY = {ord(mark): f"%{ord(mark):02X}" for mark in "%\r\n:,"}
+_MESSAGE_ESCAPES = {ord(mark): f"%{ord(mark):02X}" for mark in "%\r\n"}
+_PROPERTY_ESCAPES = {ord(mark): f"%{ord(mark):02X}" for mark in "%\r\n:,"}
 
 
 @click.command()
-@click.option("--sources", is_flag=True, help="Also hold each citation against its source.")
+@click.option("--sources", is_flag=True, help="Also check each citation against its source.")
 @click.option(
     "--format",
     "form",
@@ -38,13 +38,13 @@ def check(root: Path, sources: bool, form: str, as_json: bool) -> None:
     else:
         print_problems(problems)
     for note in notes:
-        notice = f"::notice title=webarc::{note.translate(_IN_MESSAGE)}"
+        notice = f"::notice title=webarc::{note.translate(_MESSAGE_ESCAPES)}"
         click.echo(notice if form == "github" else note, err=form == "text")
     if problems and not as_json:
         click.echo(counted(len(problems), "problem"), err=True)
     elif not as_json:
-        agreed = "The mapping and the citations agree"
-        click.echo(f"{agreed}, and no source was found at fault." if sources else f"{agreed}.")
+        success = "The mapping and the citations agree"
+        click.echo(f"{success}, and no source was found at fault." if sources else f"{success}.")
     sys.exit(bool(problems))
 
 
@@ -66,10 +66,10 @@ def _audit(project: Project) -> tuple[list[Problem], list[str]]:
 
 
 def _annotation(problem: Problem, root: Path) -> str:
-    """GitHub wants a path from the top of the checkout, which the project may be below."""
-    top = Path(os.environ.get("GITHUB_WORKSPACE") or root).resolve()
+    """GitHub needs a path from the checkout's root, and the project may be in a subfolder."""
+    checkout = Path(os.environ.get("GITHUB_WORKSPACE") or root).resolve()
     path = root / problem.file
-    file = path.relative_to(top).as_posix() if path.is_relative_to(top) else problem.file
-    place = f"file={file.translate(_IN_PROPERTY)},line={problem.line}"
-    message = one_line(problem.message).translate(_IN_MESSAGE)
-    return f"::error {place},title=webarc {problem.code}::{message}"
+    file = path.relative_to(checkout).as_posix() if path.is_relative_to(checkout) else problem.file
+    location = f"file={file.translate(_PROPERTY_ESCAPES)},line={problem.line}"
+    message = one_line(problem.message).translate(_MESSAGE_ESCAPES)
+    return f"::error {location},title=webarc {problem.code}::{message}"

@@ -16,13 +16,13 @@ import click
 
 from webarc_dagster.errors import UsageError, WebarcError
 
-_BUNDLE = Path(__file__).with_name("demo_files")
+_DEMO_FILES = Path(__file__).with_name("demo_files")
 
 
 @click.command()
 @click.argument("folder", required=False, type=click.Path(file_okay=False, path_type=Path))
 def demo(folder: Path | None) -> None:
-    """See webarc at work on a small site that it serves on loopback.
+    """Run a demonstration against a small site that is served on loopback.
 
     The project is left in FOLDER, by default a new temporary one.
     """
@@ -30,10 +30,10 @@ def demo(folder: Path | None) -> None:
         raise UsageError(f"{folder} is not empty; name a new folder")
     folder = folder or Path(tempfile.mkdtemp(prefix="webarc-demo-"))
     with tempfile.TemporaryDirectory() as scratch, _serving(Path(scratch)) as origin:
-        copytree(_BUNDLE / "site", scratch, dirs_exist_ok=True, copy_function=copyfile)
+        copytree(_DEMO_FILES / "site", scratch, dirs_exist_ok=True, copy_function=copyfile)
         for page in Path(scratch).iterdir():
-            os.utime(page, (0, time.time() - 60))  # So that Last-Modified tells the edit apart.
-        copytree(_BUNDLE / "project", folder, dirs_exist_ok=True, copy_function=copyfile)
+            os.utime(page, (0, time.time() - 60))  # So that Last-Modified differs after the edit.
+        copytree(_DEMO_FILES / "project", folder, dirs_exist_ok=True, copy_function=copyfile)
         _edit(folder / "docs/web-source-mapping.md", "http://demo.invalid", origin)
         run = partial(_run, folder)
         run("A decision record cites three pages. Do the tags and the mapping agree?", "check")
@@ -47,15 +47,15 @@ def demo(folder: Path | None) -> None:
     click.echo(f"\nSee its runs and assets in Dagster:\n  webarc -C {shlex.quote(str(folder))} ui")
 
 
-def _run(folder: Path, story: str, *arguments: str) -> None:
-    click.echo(f"\n{click.style(f'# {story}', dim=True)}")
+def _run(folder: Path, caption: str, *arguments: str) -> None:
+    click.echo(f"\n{click.style(f'# {caption}', dim=True)}")
     click.secho(f"$ webarc {shlex.join(arguments)}", bold=True)
     command = [sys.executable, "-P", "-m", "webarc_dagster", "-C", str(folder), *arguments]
-    if subprocess.run(command, check=False, env=_own_instance()).returncode:
+    if subprocess.run(command, check=False, env=_environment_without_dagster_home()).returncode:
         raise WebarcError(f"the demo stopped at `webarc {shlex.join(arguments)}`")
 
 
-def _own_instance() -> dict[str, str]:
+def _environment_without_dagster_home() -> dict[str, str]:
     """The demo's runs and partitions have no place in the user's own Dagster instance."""
     return {name: value for name, value in os.environ.items() if name != "DAGSTER_HOME"}
 

@@ -27,28 +27,35 @@ def diff(
 
     FROM and TO are version numbers or dates. TO is the current version unless given.
     """
-    found = Project(root).diff(key, _which(old), _which(new), whole_page=page)
+    comparison = Project(root).diff(key, _parse_version(old), _parse_version(new), whole_page=page)
     if as_json:
         sides = {
             name: {"sha256": version.sha256, "fetched_at": version.fetched_at}
-            for name, version in (("from", found.old), ("to", found.new))
+            for name, version in (("from", comparison.old), ("to", comparison.new))
         }
-        words = click.unstyle(in_words(found.hunks))
-        texts = {"whole_page": found.whole_page, "diff": unified(found.hunks), "words": words}
-        print_json({"key": found.new.key, **sides, **texts})
+        words = click.unstyle(format_word_diff(comparison.hunks))
+        texts = {
+            "whole_page": comparison.whole_page,
+            "diff": unified(comparison.hunks),
+            "words": words,
+        }
+        print_json({"key": comparison.new.key, **sides, **texts})
         return
-    if not found.hunks:
-        same = found.old == found.new and old is None
+    if not comparison.hunks:
+        same = comparison.old == comparison.new and old is None
         click.echo(f"{key} has only one version." if same else "The texts are the same.", err=True)
         return
-    for mark, version in (("---", found.old), ("+++", found.new)):
+    for mark, version in (("---", comparison.old), ("+++", comparison.new)):
         stamp = f"{short_time(version.fetched_at)} UTC  {version.sha256[:12]}"
-        scope = "  (whole page)" if found.whole_page else ""
+        scope = "  (whole page)" if comparison.whole_page else ""
         click.secho(f"{mark} {version.key}  {stamp}{scope}", bold=True)
-    click.echo(printable(unified(found.hunks)) if by_line else in_words(found.hunks), nl=False)
+    click.echo(
+        printable(unified(comparison.hunks)) if by_line else format_word_diff(comparison.hunks),
+        nl=False,
+    )
 
 
-def in_words(hunks: Iterable[Hunk]) -> str:
+def format_word_diff(hunks: Iterable[Hunk]) -> str:
     pieces = []
     for hunk in hunks:
         pieces.append(click.style(f"@@ line {hunk.new_line} @@", fg="cyan") + "\n")
@@ -59,6 +66,8 @@ def in_words(hunks: Iterable[Hunk]) -> str:
     return "".join(pieces)
 
 
-def _which(typed: str | None) -> int | str | None:
-    is_number = typed and typed.isascii() and typed.isdigit() and len(typed) < len("20260301")
-    return int(typed) if typed and is_number else typed
+def _parse_version(argument: str | None) -> int | str | None:
+    is_number = (
+        argument and argument.isascii() and argument.isdigit() and len(argument) < len("20260301")
+    )
+    return int(argument) if argument and is_number else argument

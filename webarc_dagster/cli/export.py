@@ -16,7 +16,7 @@ from webarc_dagster.project import Project
 @click.option(
     "--format",
     type=click.Choice(api.FORMATS, case_sensitive=False),
-    help="By default what the output's name shows, or parquet.",
+    help="Defaults to the output file's extension, or else parquet.",
 )
 @click.option(
     "--table",
@@ -60,6 +60,6 @@ def export(
     if as_json:
         print_json(written)
         return
-    for it in written:
-        count = counted(it.rows, "version" if it.format == "warc" else "row")
-        click.echo(f"{one_line(str(it.path))}: {count}")
+    for file in written:
+        count = counted(file.rows, "version" if file.format == "warc" else "row")
+        click.echo(f"{one_line(str(file.path))}: {count}")

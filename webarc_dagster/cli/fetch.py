@@ -22,7 +22,7 @@ from webarc_dagster.stages import RAW, STAGE_NAMES, select_stages
 from webarc_dagster.urls import redact
 from webarc_dagster.workspace.dagster_home import record_good
 
-_MOST_REMARKS = 50
+_MAX_REMARKS = 50
 
 
 @click.command()
@@ -34,7 +34,7 @@ _MOST_REMARKS = 50
     type=click.Choice(STAGE_NAMES, case_sensitive=False),
     help="Only this stage; may be repeated. Only raw uses the network.",
 )
-@click.option("--due", is_flag=True, help="Only scheduled targets whose time has come.")
+@click.option("--due", is_flag=True, help="Only scheduled targets that are due.")
 @click.option("--force", is_flag=True, help="Redo work that is up to date. Destroys no version.")
 @click.option("--dry-run", is_flag=True, help="List the targets; fetch and write nothing.")
 @click.option("--delay", type=float, metavar="S", help="Seconds between requests to one host.")
@@ -55,33 +55,35 @@ def fetch(
         raise click.BadParameter("it must be 0 or more seconds", param_hint="--delay")
     started, project = time.monotonic(), Project(root, delay=delay)
     selection = project.catalog.select(names)
-    whole = [source for source, keys in selection.items() if keys is None]
-    chosen = select_stages(stages or STAGE_NAMES)
-    plans = [Plan(source, keys, chosen, force, due=due) for source, keys in selection.items()]
-    with _one_at_a_time(project) if due and not dry_run else nullcontext():
+    whole_sources = [source for source, keys in selection.items() if keys is None]
+    stage_names = select_stages(stages or STAGE_NAMES)
+    plans = [Plan(source, keys, stage_names, force, due=due) for source, keys in selection.items()]
+    with _due_lock(project) if due and not dry_run else nullcontext():
         plans = plans_with_work(project, plans)
         if dry_run:
             targets = [it for plan in plans for it in targets_of(project, plan) if not it.delisted]
             report = Report()
         else:
             targets, report = run_jobs(project, plans)
-    unread = [problem for source in whole for problem in project.catalog.listing(source).problems]
+    listing_problems = [
+        problem for source in whole_sources for problem in project.catalog.listing(source).problems
+    ]
     if as_json:
         print_json([status_of(project.archive, target) for target in targets])
     elif dry_run:
         print_table(("KEY", "URL"), ((target.key, redact(target.url)) for target in targets))
-        click.echo(f"Would run {', '.join(chosen)} for {counted(len(targets), 'target')}.")
+        click.echo(f"Would run {', '.join(stage_names)} for {counted(len(targets), 'target')}.")
     elif not targets:
         click.echo("Nothing is due." if due else "There are no targets.")
     else:
         rows = [status_of(project.archive, target) for target in targets]
-        print_summary(rows, report, chosen, time.monotonic() - started)
-    print_problems(unread, err=True)
-    sys.exit(bool(report.problems or unread))
+        print_summary(rows, report, stage_names, time.monotonic() - started)
+    print_problems(listing_problems, err=True)
+    sys.exit(bool(report.problems or listing_problems))
 
 
 @contextmanager
-def _one_at_a_time(project: Project) -> Iterator[None]:
+def _due_lock(project: Project) -> Iterator[None]:
     """Calls from cron that overlap must not pile up."""
     from filelock import FileLock, Timeout
 
@@ -100,17 +102,17 @@ def run_jobs(project: Project, plans: Sequence[Plan]) -> tuple[list[Target], Rep
     if not plans:
         return [], Report()
     run_ids = [str(uuid4()) for _ in plans]
-    with progress_display() as show, head_start(project, plans, run_ids[0]) as ahead:
+    with progress_display() as show_progress, head_start(project, plans, run_ids[0]) as first_start:
         from webarc_dagster.defs import jobs
         from webarc_dagster.defs.instance import open_instance
 
         def on_progress(run: Run, stage: str, done: int) -> None:
             runs[run.source] = run
-            show(f"{run.source}/{stage}", done, len(run.targets))
+            show_progress(f"{run.source}/{stage}", done, len(run.targets))
 
         with open_instance(project) as instance, project.archive.as_one_run():
             for plan, run_id in zip(plans, run_ids, strict=True):
-                start = ahead if plan is plans[0] else HeadStart()
+                start = first_start if plan is plans[0] else HeadStart()
                 jobs.execute(project, instance, plan, run_id, on_progress, start)
     record_good(project)
     reports = [run.report for run in runs.values()]
@@ -123,21 +125,25 @@ def run_jobs(project: Project, plans: Sequence[Plan]) -> tuple[list[Target], Rep
 def print_summary(
     rows: Sequence[Status], report: Report, stages: Sequence[str], seconds: float
 ) -> None:
-    asked, problems = RAW in stages, report.problems
+    did_fetch, problems = RAW in stages, report.problems
     remarks = []
     for row in rows:
-        if row.key in problems and not (asked and row.is_bad):
+        if row.key in problems and not (did_fetch and row.is_bad):
             remarks.append(one_line(f"{row.key}: {problems[row.key].removeprefix(f'{row.key} ')}"))
-        elif asked and row.outcome is Outcome.CHANGED and row.key not in report.skipped:
+        elif did_fetch and row.outcome is Outcome.CHANGED and row.key not in report.skipped:
             remarks.append(f"{row.key} changed; see `webarc diff {row.key}`")
-        elif asked and (said := remark(row)):
-            remarks.append(said)
-    for line in remarks[:_MOST_REMARKS]:
+        elif did_fetch and (message := remark(row)):
+            remarks.append(message)
+    for line in remarks[:_MAX_REMARKS]:
         click.echo(line)
-    if len(remarks) > _MOST_REMARKS:
-        click.echo(f"… and {len(remarks) - _MOST_REMARKS:,} more; `webarc status` lists all")
-    if asked:
-        done = tally("not asked again" if it.key in report.skipped else it.outcome for it in rows)
+    if len(remarks) > _MAX_REMARKS:
+        click.echo(f"… and {len(remarks) - _MAX_REMARKS:,} more; `webarc status` lists all")
+    if did_fetch:
+        summary = tally(
+            "not asked again" if row.key in report.skipped else row.outcome for row in rows
+        )
     else:
-        done = f"{', '.join(stages)} up to date for {counted(len(rows) - len(problems), 'target')}"
-    click.echo(f"{done} ({seconds:.1f} s)")
+        summary = (
+            f"{', '.join(stages)} up to date for {counted(len(rows) - len(problems), 'target')}"
+        )
+    click.echo(f"{summary} ({seconds:.1f} s)")

@@ -15,15 +15,15 @@ from webarc_dagster.project import Project
 @json_option
 @click.pass_obj
 def history(root: Path, key: str, as_json: bool) -> None:
-    """List a target's versions and troubles, oldest first."""
+    """List a target's versions and failed fetches, oldest first."""
     events = Project(root).history(key)
     if as_json:
         print_json(events)
         return
     urls = [None, *(event.url for event in events)]
     rows = (
-        (it.version, short_time(it.at), _outcome(it), _about(it, last_url))
-        for it, last_url in zip(events, urls, strict=False)
+        (event.version, short_time(event.at), _outcome(event), _detail(event, last_url))
+        for event, last_url in zip(events, urls, strict=False)
     )
     print_table(("VERSION", "TIME (UTC)", "OUTCOME", "DETAIL"), rows)
 
@@ -33,7 +33,7 @@ def _outcome(event: Event) -> str:
     return outcome_text(outcome, event.reason) if isinstance(outcome, Outcome) else outcome
 
 
-def _about(event: Event, last_url: str | None) -> str:
+def _detail(event: Event, last_url: str | None) -> str:
     parts = (
         event.sha256 and f"{event.sha256[:12]}, {event.size:,} bytes",
         event.origin != "fetched" and not event.detail and event.origin,

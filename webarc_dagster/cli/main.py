@@ -23,7 +23,7 @@ _COMMANDS = (
 )
 
 
-class Commands(click.Group):
+class LazyCommandGroup(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(_COMMANDS)
 
@@ -45,7 +45,7 @@ class Commands(click.Group):
             ctx.exit(130)
 
 
-@click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.group(cls=LazyCommandGroup, context_settings={"help_option_names": ["-h", "--help"]})
 @click.option(
     "-C",
     "root",
@@ -58,7 +58,7 @@ class Commands(click.Group):
 def webarc(context: click.Context, root: Path) -> None:
     """Keep a faithful, searchable, versioned copy of the web sources you depend on.
 
-    Exit status: 0 all is well; 1 finished, but some target or check is not; 2 bad usage or
+    Exit status: 0 success; 1 finished, but a target or check has a problem; 2 bad usage or
     configuration.
     """
     context.obj = root
@@ -67,7 +67,7 @@ def webarc(context: click.Context, root: Path) -> None:
 def main() -> None:
     os.environ["DAGSTER_DISABLE_TELEMETRY"] = "1"
     tune_process()
-    # At exit, Python would otherwise look through all of Dagster for cycles.
+    # At exit, Python would otherwise search all of Dagster's objects for reference cycles.
     atexit.register(gc.freeze)
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(encoding="utf-8")  # type: ignore[union-attr]

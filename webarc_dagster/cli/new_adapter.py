@@ -55,7 +55,7 @@ options = { url = "https://example.org/reports/" }
 def new_adapter(root: Path, name: str, as_json: bool) -> None:
     """Scaffold an adapter and its test in webarc_sources/NAME/."""
     name = name.lower().replace("-", "_")
-    words = {"name": name, "Class": name.title().replace("_", "") + "Source"}
+    substitutions = {"name": name, "Class": name.title().replace("_", "") + "Source"}
     if not re.fullmatch(r"[a-z][a-z0-9_]{0,39}", name) or keyword.iskeyword(name):
         raise UsageError(f"{name!r} cannot name a Python package; use letters, digits and _")
     folder = Path("webarc_sources", name)
@@ -64,10 +64,10 @@ def new_adapter(root: Path, name: str, as_json: bool) -> None:
         (root / folder).mkdir(parents=True)
         (root / folder.parent / "__init__.py").touch()
         for path, template in files.items():
-            (root / path).write_text(template.substitute(words), encoding="utf-8")
+            (root / path).write_text(template.substitute(substitutions), encoding="utf-8")
     except OSError as error:
         raise UsageError(f"cannot create {folder}: {error.strerror}") from error
-    table = _TABLE.substitute(words)
+    table = _TABLE.substitute(substitutions)
     if as_json:
         print_json({"created": [path.as_posix() for path in files], "config": table})
         return

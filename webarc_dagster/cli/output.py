@@ -1,4 +1,4 @@
-"""How commands print: results to stdout, as JSON or as text that cannot steer a terminal."""
+"""How commands print: results to stdout, as JSON or as text without terminal control codes."""
 
 import json
 import sys

@@ -16,9 +16,9 @@ from webarc_dagster.urls import redact
 
 @click.command()
 @click.argument("name", metavar="KEY, SOURCE or URL")
-@click.option("--selector", metavar="CSS", help="Only these elements count.")
-@click.option("--ignore", multiple=True, metavar="CSS", help="These elements do not count.")
-@click.option("--field", "fields", multiple=True, metavar="NAME=WHERE", help="A value to take.")
+@click.option("--selector", metavar="CSS", help="Use only these elements.")
+@click.option("--ignore", multiple=True, metavar="CSS", help="Leave out these elements.")
+@click.option("--field", "fields", multiple=True, metavar="NAME=WHERE", help="A field to extract.")
 @json_option
 @click.pass_obj
 def preview(
@@ -56,14 +56,14 @@ def _print_listing(project: Project, source: str, *, as_json: bool) -> NoReturn:
     if as_json:
         print_json(rows)
     else:
-        cells = ((it["key"], it["url"], it["title"], _shown(it["fields"])) for it in rows)
+        cells = ((it["key"], it["url"], it["title"], _fields_text(it["fields"])) for it in rows)
         print_table(("KEY", "URL", "TITLE", "FIELDS"), cells)
         click.echo(counted(len(rows), "target"))
     print_problems(listing.problems, err=True)
     sys.exit(bool(listing.problems))
 
 
-def _shown(fields: object) -> str | None:
+def _fields_text(fields: object) -> str | None:
     return json.dumps(fields, ensure_ascii=False) if fields else None
 
 

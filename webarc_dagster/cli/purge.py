@@ -11,34 +11,34 @@ from webarc_dagster.recovery.purge import Purge, preview_purge
 
 @click.command()
 @click.argument("key")
-@click.option("--yes", "-y", is_flag=True, help="Do not ask.")
+@click.option("--yes", "-y", is_flag=True, help="Do not ask for confirmation.")
 @click.option("--reason", metavar="TEXT", help="Why, for the journal.")
 @json_option
 @click.pass_obj
 def purge(root: Path, key: str, yes: bool, reason: str | None, as_json: bool) -> None:
-    """Delete every version of a target, and all that was made from them."""
+    """Delete every version of a target, and everything derived from them."""
     project = Project(root)
     if not yes:
         _confirm(preview_purge(project, key))
-    done = project.purge(key, reason=reason)
+    result = project.purge(key, reason=reason)
     if as_json:
-        print_json(done)
+        print_json(result)
         return
-    click.echo(f"Purged {_extent(done)}. The journal keeps its URL, label, times and outcomes.")
+    click.echo(f"Purged {_describe(result)}. The journal keeps its URL, label, times and outcomes.")
     click.echo("Out of webarc's reach:")
-    for place in done.out_of_reach:
-        click.echo(f"  {one_line(place)}")
-    if done.is_listed:
-        click.echo(one_line(f"{done.key} is still listed, so the next fetch captures it again."))
+    for location in result.out_of_reach:
+        click.echo(f"  {one_line(location)}")
+    if result.is_listed:
+        click.echo(one_line(f"{result.key} is still listed, so the next fetch captures it again."))
 
 
 def _confirm(planned: Purge) -> None:
     try:
-        click.confirm(f"Delete {_extent(planned)}, for good?", abort=True, err=True)
+        click.confirm(f"Delete {_describe(planned)}, for good?", abort=True, err=True)
     except click.Abort:
         raise UsageError("nothing was purged; answer y, or add --yes") from None
 
 
-def _extent(it: Purge) -> str:
-    files = counted(len(it.files), "file")
-    return one_line(f"{counted(it.versions, 'version')} of {it.key} ({files} in all)")
+def _describe(result: Purge) -> str:
+    files = counted(len(result.files), "file")
+    return one_line(f"{counted(result.versions, 'version')} of {result.key} ({files} in all)")

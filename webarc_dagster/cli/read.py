@@ -25,8 +25,8 @@ def read(root: Path, url: str, selector: str | None, save: bool, as_json: bool) 
 def print_page(page: PagePreview, *, as_json: bool) -> None:
     """Prints, and exits with the page's status."""
     if page.reason:
-        trouble = f"{outcome_text(page.outcome, page.reason)}: {page.detail}"
-        click.echo(one_line(f"webarc: {page.url} {trouble}"), err=True)
+        failure = f"{outcome_text(page.outcome, page.reason)}: {page.detail}"
+        click.echo(one_line(f"webarc: {page.url} {failure}"), err=True)
     elif page.detail:
         click.echo(one_line(f"{page.url} has no text: {page.detail}"), err=True)
     if page.key and not page.reason:

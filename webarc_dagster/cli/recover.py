@@ -13,16 +13,20 @@ _HEADINGS = {"planned": "to do", "done": "done", "unresolved": "unresolved"}
 
 
 @click.command()
-@click.option("--apply", is_flag=True, help="Act. Without it nothing is written or asked for.")
+@click.option(
+    "--apply", is_flag=True, help="Make the repairs. Without it, nothing is written or fetched."
+)
 @click.option("--offline", is_flag=True, help="Do not try the live page for a damaged version.")
-@click.option("--wayback", is_flag=True, help="Ask a web archive for pages that died uncaptured.")
+@click.option(
+    "--wayback", is_flag=True, help="Query a web archive for dead pages that were never captured."
+)
 @click.option(
     "--memento",
     "timemaps",
     metavar="URL",
-    help=f"Ask this Memento archive: the prefix of its TimeMaps, like {WAYBACK}",
+    help=f"Query this Memento archive: the prefix of its TimeMaps, like {WAYBACK}",
 )
-@click.option("--write-off", is_flag=True, help="Record versions that nothing restores as lost.")
+@click.option("--write-off", is_flag=True, help="Record versions that cannot be restored as lost.")
 @json_option
 @click.pass_obj
 def recover(
@@ -44,9 +48,9 @@ def recover(
     if as_json:
         print_json(actions)
     else:
-        for it in actions:
-            click.echo(one_line(f"{it.subject}: {it.problem}"))
-            click.echo(f"  {_HEADINGS[it.state]}: {one_line(it.remedy)}")
+        for action in actions:
+            click.echo(one_line(f"{action.subject}: {action.problem}"))
+            click.echo(f"  {_HEADINGS[action.state]}: {one_line(action.remedy)}")
         tally = ", ".join(f"{counts[it]:,} {word}" for it, word in _HEADINGS.items() if counts[it])
         hint = "" if apply else ". Nothing was changed; add --apply to act."
         click.echo(tally + hint if actions else "Nothing to recover.")

@@ -25,7 +25,7 @@ from webarc_dagster.project import Project
 def report(
     root: Path, names: tuple[str, ...], out: Path | None, retired: bool, browse: bool, as_json: bool
 ) -> None:
-    """Write a site that opens from disk: health, changes, texts and diffs."""
+    """Write a static HTML report: health, changes, texts and diffs."""
     from webarc_dagster.serve.report.site import write_report
 
     summary = write_report(Project(root), *names, out=out, retired=retired)
@@ -34,8 +34,8 @@ def report(
     if as_json:
         print_json(summary)
     else:
-        held = f"{counted(summary.targets, 'target')} and {counted(summary.changes, 'change')}"
-        click.echo(f"Wrote a report of {held}. Open it in a browser:", err=True)
+        contents = f"{counted(summary.targets, 'target')} and {counted(summary.changes, 'change')}"
+        click.echo(f"Wrote a report of {contents}. Open it in a browser:", err=True)
         click.echo(summary.index)
     if browse:
         import webbrowser

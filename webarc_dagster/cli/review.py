@@ -16,12 +16,12 @@ from webarc_dagster.project import Project
 @json_option
 @click.pass_obj
 def review(root: Path, keys: tuple[str, ...], note: str, as_json: bool) -> None:
-    """Record in the repository that a source's change was looked at."""
+    """Record in the repository that a source's change was reviewed."""
     project = Project(root)
     if failure := skip_unreachable_archive(project):
         click.echo(one_line(failure), err=True)
-    made = project.review(*keys, note=note)
+    reviews = project.review(*keys, note=note)
     if as_json:
-        print_json([{"key": key, **to_jsonable_python(it)} for key, it in made.items()])
+        print_json([{"key": key, **to_jsonable_python(it)} for key, it in reviews.items()])
     else:
-        click.echo(f"Reviewed {', '.join(made)}. Commit {reviews_file(project.config.mapping)}.")
+        click.echo(f"Reviewed {', '.join(reviews)}. Commit {reviews_file(project.config.mapping)}.")

@@ -37,18 +37,19 @@ def search(
     if as_json:
         print_json(hits)
     elif hits:
-        click.echo("\n\n".join(_entry(hit, query) for hit in hits))
+        click.echo("\n\n".join(_format_hit(hit, query) for hit in hits))
     else:
         click.echo("Nothing matches.", err=True)
 
 
-def _entry(hit: Hit, query: str) -> str:
+def _format_hit(hit: Hit, query: str) -> str:
     headings = [it for it in (hit.heading or "").split(" > ") if not hit.title.startswith(it)]
-    place = " > ".join([hit.title, *headings[-2:], *([f"page {hit.page}"] if hit.page else [])])
-    words = "".join(
+    location = " > ".join([hit.title, *headings[-2:], *([f"page {hit.page}"] if hit.page else [])])
+    excerpt = "".join(
         click.style(printable(piece), bold=True, fg="yellow") if matches else printable(piece)
         for piece, matches in snippet(hit.text, query)
     )
-    taken = "; ".join(filter(None, (hit.fetched_at[:10], hit.caveat)))
-    origin = click.style(one_line(f"{hit.url} ({taken})"), dim=True)
-    return f"{click.style(hit.key, fg='cyan', bold=True)}  {one_line(place)}\n  {origin}\n  {words}"
+    captured = "; ".join(filter(None, (hit.fetched_at[:10], hit.caveat)))
+    origin = click.style(one_line(f"{hit.url} ({captured})"), dim=True)
+    key = click.style(hit.key, fg="cyan", bold=True)
+    return f"{key}  {one_line(location)}\n  {origin}\n  {excerpt}"

@@ -12,7 +12,7 @@ from webarc_dagster.project import Project
 @click.command()
 @click.argument("key")
 @click.option("--raw", is_flag=True, help="The exact bytes.")
-@click.option("--meta", is_flag=True, help="The sidecar.")
+@click.option("--meta", is_flag=True, help="The metadata (the sidecar).")
 @click.option("--version", "number", type=int, metavar="N", help="That version, from 1.")
 @click.option("--at", metavar="DATE", help="The version that was current then.")
 @json_option
@@ -27,11 +27,13 @@ def show(
         raise click.UsageError("give --version or --at, not both")
     project, which = Project(root), at or number
     key = project.catalog.known_key(key)
-    if heirs := project.catalog.remaining_keys(key):
-        click.echo(f"This URL has left the entry, which is now {', '.join(heirs)}.", err=True)
+    if remaining_keys := project.catalog.remaining_keys(key):
+        click.echo(
+            f"This URL has left the entry, which is now {', '.join(remaining_keys)}.", err=True
+        )
     version = project.version(key, which)
-    if (doubt := caveat(version)) and not meta:
-        click.echo(one_line(f"This version is {doubt}"), err=True)
+    if (warning := caveat(version)) and not meta:
+        click.echo(one_line(f"This version is {warning}"), err=True)
     if meta:
         print_json(version)
     elif raw and not sys.stdout.isatty():

@@ -26,11 +26,11 @@ from webarc_dagster.project import Project
 @json_option
 @click.pass_obj
 def status(root: Path, names: tuple[str, ...], retired: bool, as_json: bool) -> None:
-    """Show what the last visit to each target found."""
+    """Show the outcome of each target's last fetch."""
     project = Project(root)
     rows = project.status(*names, retired=retired)
-    whole = [source for source in project.catalog.sources if not names or source in names]
-    problems = [it for source in whole for it in project.catalog.listing(source).problems]
+    whole_sources = [source for source in project.catalog.sources if not names or source in names]
+    problems = [it for source in whole_sources for it in project.catalog.listing(source).problems]
     if as_json:
         print_json(rows)
     else:
@@ -38,7 +38,9 @@ def status(root: Path, names: tuple[str, ...], retired: bool, as_json: bool) -> 
             header = ("KEY", "OUTCOME", "VERSIONS", "CHECKED (UTC)", "CHANGED (UTC)", "URL")
             print_table(header, map(_cells, rows))
             click.echo()
-        for line in filter(None, (say(row) for row in rows for say in (remark, _provenance))):
+        for line in filter(
+            None, (describe(row) for row in rows for describe in (remark, _provenance))
+        ):
             click.echo(line)
         click.echo(tally("retired" if row.retired else row.outcome for row in rows))
     print_problems(problems, err=True)
@@ -52,7 +54,7 @@ def _cells(row: Status) -> tuple[object, ...]:
 
 
 def remark(row: Status) -> str | None:
-    """What a person should know of a target beyond its outcome."""
+    """A note on anything about a target that needs attention, beyond its outcome."""
     if row.is_bad:
         kept = "; the last good copy is kept" if row.versions else ""
         url = "" if row.url in (row.detail or "") else f"{row.url}: "

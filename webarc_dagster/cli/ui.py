@@ -45,6 +45,6 @@ def ui(root: Path, port: int) -> None:
     # Its successor, `dg dev`, needs a Python project around it, which a user's folder is not.
     python = [sys.executable, "-W", "ignore:Function `dev_command`"]
     command = [*python, "-m", "dagster", "dev", *options, "--log-level", "warning"]
-    # A shell's `&` has SIGINT ignored, and Dagster would then ignore SIGTERM too.
+    # A shell's `&` makes the process ignore SIGINT, and Dagster would then ignore SIGTERM too.
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     os.execve(sys.executable, command, os.environ | settings)

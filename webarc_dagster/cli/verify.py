@@ -13,20 +13,22 @@ from webarc_dagster.project import Project
 @click.pass_obj
 def verify(root: Path, as_json: bool) -> None:
     """Rehash the archive, and name each missing, altered or truncated file."""
-    found = Project(root).verify()
-    summary = f"{counted(found.captures, 'capture')} ({found.size:,} bytes) in {found.location}: "
-    if not found.faults and not found.captures:
+    result = Project(root).verify()
+    summary = (
+        f"{counted(result.captures, 'capture')} ({result.size:,} bytes) in {result.location}: "
+    )
+    if not result.faults and not result.captures:
         summary += "nothing to verify"
-    elif not found.faults:
+    elif not result.faults:
         summary += "no faults"
-    elif all(fault.part == "view" for fault in found.faults):
-        summary += f"{counted(len(found.faults), 'fault')}, only in views; "
+    elif all(fault.part == "view" for fault in result.faults):
+        summary += f"{counted(len(result.faults), 'fault')}, only in views; "
         summary += "`webarc recover --apply` rebuilds them"
     else:
-        summary += f"{counted(len(found.faults), 'fault')}; `webarc recover` says what can be done"
+        summary += f"{counted(len(result.faults), 'fault')}; `webarc recover` says what can be done"
     if as_json:
-        print_json(found.faults)
-    elif found.faults:
-        click.echo("\n".join(one_line(str(fault)) for fault in found.faults))
+        print_json(result.faults)
+    elif result.faults:
+        click.echo("\n".join(one_line(str(fault)) for fault in result.faults))
     click.echo(one_line(summary), err=as_json)
-    sys.exit(bool(found.faults))
+    sys.exit(bool(result.faults))

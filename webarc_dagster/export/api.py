@@ -6,9 +6,9 @@ from pathlib import Path
 from typing import IO, TYPE_CHECKING
 
 from webarc_dagster.errors import UsageError, WebarcError
-from webarc_dagster.export.destination import drafts_of
+from webarc_dagster.export.destination import open_export_files
 from webarc_dagster.export.schema import TABLES, columns_of
-from webarc_dagster.export.scope import Scope
+from webarc_dagster.export.scope import ExportScope
 from webarc_dagster.export.tables import table_rows
 from webarc_dagster.export.text_formats import write_csv, write_jsonl
 from webarc_dagster.model import Json
@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 FORMATS = ("parquet", "csv", "jsonl", "warc")
 
 _WARC_FILE = "versions.warc.gz"
-_OWN_FOLDER = "webarc-export"
+_DEFAULT_FOLDER = "webarc-export"
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,15 +33,17 @@ class Exported:
 
 
 def rows(workspace: Workspace, table: str, *names: str) -> Iterator[Json]:
-    """A table's rows, read as they are asked for. Values are as in a JSON Lines export."""
-    return table_rows(Scope(workspace, names), table)
+    """A table's rows, read lazily. Values are as in a JSON Lines export."""
+    return table_rows(ExportScope(workspace, names), table)
 
 
 def frame(workspace: Workspace, table: str, *names: str) -> "pd.DataFrame":
     """A whole table in memory, typed as in a Parquet export."""
     from webarc_dagster.export.arrow import data_frame
 
-    return data_frame(columns_of(table), rows(workspace, table, *names))
+    return data_frame(
+        columns_of(table), rows(workspace, table, *names), workspace.tuning.export_batch_characters
+    )
 
 
 def export(
@@ -53,23 +55,25 @@ def export(
     overwrite: bool = False,
 ) -> list[Exported]:
     """Write a file, if `to` has an extension, or else a folder with a file for each table."""
-    place = workspace.root / _OWN_FOLDER if to is None else Path(to).expanduser().absolute()
-    is_file = bool(place.suffix) and not place.is_dir()
-    format = _format_of(place, format) if is_file else format or FORMATS[0]
+    destination = (
+        workspace.root / _DEFAULT_FOLDER if to is None else Path(to).expanduser().absolute()
+    )
+    is_file = bool(destination.suffix) and not destination.is_dir()
+    format = _format_of(destination, format) if is_file else format or FORMATS[0]
     if is_file:
-        named = [place.stem] if place.stem in TABLES and format != "warc" else []
-        paths = {_one_table(format, tables or named): place}
+        named = [destination.stem] if destination.stem in TABLES and format != "warc" else []
+        paths = {_one_table(format, tables or named): destination}
     else:
         paths = {
-            table: place / (_WARC_FILE if format == "warc" else f"{table}.{format}")
+            table: destination / (_WARC_FILE if format == "warc" else f"{table}.{format}")
             for table in _tables(format, tables)
         }
-    scope, real = Scope(workspace, names), [path.resolve() for path in paths.values()]
-    if any(path.is_relative_to(Path(workspace.store.location).resolve()) for path in real):
-        raise UsageError(f"{place} is inside the archive; export to another place")
-    with drafts_of(real, overwrite=overwrite or to is None) as files:
+    scope, resolved = ExportScope(workspace, names), [path.resolve() for path in paths.values()]
+    if any(path.is_relative_to(Path(workspace.store.location).resolve()) for path in resolved):
+        raise UsageError(f"{destination} is inside the archive; export to another place")
+    with open_export_files(resolved, overwrite=overwrite or to is None) as files:
         if to is None:  # Like the archive, its content stays out of the project's repository.
-            (place / ".gitignore").write_text("*\n")
+            (destination / ".gitignore").write_text("*\n")
         return [
             Exported(table, format, path, _write(file, scope, table, format, path), file.tell())
             for (table, path), file in zip(paths.items(), files, strict=True)
@@ -82,16 +86,16 @@ def export_to(
     """Write one table, or a gzipped WARC, to an open binary file. Returns the number of rows."""
     table = _one_table(format, tables)
     try:
-        count = _write(file, Scope(workspace, names), table, format, Path(_WARC_FILE))
+        count = _write(file, ExportScope(workspace, names), table, format, Path(_WARC_FILE))
         file.flush()
     except BrokenPipeError:
-        raise  # The reader has had enough, which is no failure to report.
+        raise  # The reader closed the pipe, which is not a failure to report.
     except OSError as error:
         raise WebarcError(f"cannot write the export: {error}") from error
     return count
 
 
-def _write(file: IO[bytes], scope: Scope, table: str, format: str, path: Path) -> int:
+def _write(file: IO[bytes], scope: ExportScope, table: str, format: str, path: Path) -> int:
     if format == "warc":
         from webarc_dagster.export.warc import write_warc
 
@@ -99,37 +103,38 @@ def _write(file: IO[bytes], scope: Scope, table: str, format: str, path: Path) -
     if format == "parquet":
         from webarc_dagster.export.arrow import write_parquet
 
-        return write_parquet(file, columns_of(table), table_rows(scope, table))
+        batch_characters = scope.workspace.tuning.export_batch_characters
+        return write_parquet(file, columns_of(table), table_rows(scope, table), batch_characters)
     write = write_csv if format == "csv" else write_jsonl
     return write(file, columns_of(table), table_rows(scope, table))
 
 
-def _format_of(path: Path, asked: str | None) -> str:
+def _format_of(path: Path, requested: str | None) -> str:
     name = path.name.lower()
     implied = "warc" if name.endswith(".warc.gz") else name.rpartition(".")[2]
-    if implied in FORMATS and asked in (None, implied):
+    if implied in FORMATS and requested in (None, implied):
         return implied
     if implied == "gz":
         raise UsageError(f"{path.name}: only a WARC is written with gzip, as .warc.gz")
     if implied in FORMATS:
-        raise UsageError(f"{path.name} is named as {implied}, but the format is {asked}")
-    if asked is None:
+        raise UsageError(f"{path.name} is named as {implied}, but the format is {requested}")
+    if requested is None:
         raise UsageError(f"the name {path.name} shows no format; give one of {', '.join(FORMATS)}")
-    return asked
+    return requested
 
 
-def _tables(format: str, asked: Sequence[str]) -> list[str]:
+def _tables(format: str, requested: Sequence[str]) -> list[str]:
     if format not in FORMATS:
         raise UsageError(f"there is no format {format!r}; use {', '.join(FORMATS)}")
-    for table in asked:
+    for table in requested:
         columns_of(table)
-    if format == "warc" and set(asked) - {"versions"}:
+    if format == "warc" and set(requested) - {"versions"}:
         raise UsageError("a WARC holds only versions; for other tables use parquet, csv or jsonl")
-    return ["versions"] if format == "warc" else list(dict.fromkeys(asked or TABLES))
+    return ["versions"] if format == "warc" else list(dict.fromkeys(requested or TABLES))
 
 
-def _one_table(format: str, asked: Sequence[str]) -> str:
-    first, *more = _tables(format, asked)
+def _one_table(format: str, requested: Sequence[str]) -> str:
+    first, *more = _tables(format, requested)
     if more:
         raise UsageError(
             f"a file holds one table; choose one of {', '.join(TABLES)} with --table, "

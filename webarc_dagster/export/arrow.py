@@ -7,13 +7,13 @@ from typing import IO, TYPE_CHECKING, Any
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from webarc_dagster.export.schema import Column, Type
+from webarc_dagster.export.schema import Column, ColumnType
 from webarc_dagster.model import Json
 
 if TYPE_CHECKING:
     import pandas as pd
 
-_TYPES: dict[Type, pa.DataType] = {
+_TYPES: dict[ColumnType, pa.DataType] = {
     "text": pa.string(),
     "integer": pa.int64(),
     "number": pa.float64(),
@@ -22,23 +22,26 @@ _TYPES: dict[Type, pa.DataType] = {
     "list": pa.list_(pa.string()),
     "json": pa.string(),
 }
-_CHARACTERS_IN_A_BATCH = 4_000_000
 
 
-def write_parquet(file: IO[bytes], columns: Sequence[Column], rows: Iterable[Json]) -> int:
+def write_parquet(
+    file: IO[bytes], columns: Sequence[Column], rows: Iterable[Json], batch_characters: int
+) -> int:
     count = 0
     with pq.ParquetWriter(file, _schema(columns), compression="zstd") as writer:
-        for batch in _batches(columns, rows):
+        for batch in _batches(columns, rows, batch_characters):
             writer.write_batch(batch)
             count += batch.num_rows
     return count
 
 
-def data_frame(columns: Sequence[Column], rows: Iterable[Json]) -> "pd.DataFrame":
+def data_frame(
+    columns: Sequence[Column], rows: Iterable[Json], batch_characters: int
+) -> "pd.DataFrame":
     import pandas as pd
 
-    table = pa.Table.from_batches(_batches(columns, rows), _schema(columns))
-    # Else one null would turn a column of integers into floats.
+    table = pa.Table.from_batches(_batches(columns, rows, batch_characters), _schema(columns))
+    # Otherwise one null would turn a column of integers into floats.
     frame: pd.DataFrame = table.to_pandas(types_mapper={pa.int64(): pd.Int64Dtype()}.get)
     return frame
 
@@ -47,19 +50,21 @@ def _schema(columns: Sequence[Column]) -> pa.Schema:
     return pa.schema([(column.name, _TYPES[column.type]) for column in columns])
 
 
-def _batches(columns: Sequence[Column], rows: Iterable[Json]) -> Iterator[pa.RecordBatch]:
+def _batches(
+    columns: Sequence[Column], rows: Iterable[Json], batch_characters: int
+) -> Iterator[pa.RecordBatch]:
     """Bounded by size, since one diff can outweigh thousands of rows."""
     nested = [column.name for column in columns if column.type == "json"]
-    held: list[Json] = []
+    pending: list[Json] = []
     size = 0
     for row in rows:
-        held.append(row | {name: _json(row[name]) for name in nested})
-        size += sum(len(it) if isinstance(it, str) else 8 for it in held[-1].values())
-        if size >= _CHARACTERS_IN_A_BATCH:
-            yield _batch(columns, held)
-            held, size = [], 0
-    if held:
-        yield _batch(columns, held)
+        pending.append(row | {name: _json(row[name]) for name in nested})
+        size += sum(len(it) if isinstance(it, str) else 8 for it in pending[-1].values())
+        if size >= batch_characters:
+            yield _batch(columns, pending)
+            pending, size = [], 0
+    if pending:
+        yield _batch(columns, pending)
 
 
 def _json(value: Any) -> str | None:
@@ -68,7 +73,7 @@ def _json(value: Any) -> str | None:
 
 def _batch(columns: Sequence[Column], rows: Sequence[Json]) -> pa.RecordBatch:
     def array(column: Column) -> pa.Array:
-        given = _TYPES["text" if column.type == "time" else column.type]
-        return pa.array([row[column.name] for row in rows], given).cast(_TYPES[column.type])
+        input_type = _TYPES["text" if column.type == "time" else column.type]
+        return pa.array([row[column.name] for row in rows], input_type).cast(_TYPES[column.type])
 
     return pa.record_batch(list(map(array, columns)), schema=_schema(columns))

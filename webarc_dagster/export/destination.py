@@ -1,4 +1,4 @@
-"""Files that appear whole or not at all, and replace nothing unless asked to."""
+"""Writes the export's files atomically, and overwrites nothing unless told to."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -10,18 +10,18 @@ from webarc_dagster.errors import UsageError, WebarcError
 
 
 @contextmanager
-def drafts_of(paths: Sequence[Path], *, overwrite: bool) -> Iterator[list[IO[bytes]]]:
-    """An open file for each path. None takes its name until all are written."""
+def open_export_files(paths: Sequence[Path], *, overwrite: bool) -> Iterator[list[IO[bytes]]]:
+    """An open temporary file for each path. None is renamed until all are written."""
     try:
         for path in paths:
-            _refuse_if_taken(path, overwrite)
+            _check_available(path, overwrite)
         with writing_files(paths, overwrite=overwrite) as files:
             yield files
     except OSError as error:
         raise WebarcError(f"cannot write the export in {paths[0].parent}: {error}") from error
 
 
-def _refuse_if_taken(path: Path, overwrite: bool) -> None:
+def _check_available(path: Path, overwrite: bool) -> None:
     if path.exists() and not path.is_file():
         raise UsageError(f"{path} is not a plain file; choose another name")
     if path.exists() and not overwrite:

@@ -5,20 +5,20 @@ from typing import Literal
 
 from webarc_dagster.errors import UsageError
 
-Type = Literal["text", "integer", "number", "boolean", "time", "list", "json"]
+ColumnType = Literal["text", "integer", "number", "boolean", "time", "list", "json"]
 
 
 @dataclass(frozen=True, slots=True)
 class Column:
     name: str
-    type: Type
-    meaning: str
+    type: ColumnType
+    description: str
 
 
 _KEY = Column("key", "text", "The target, such as `web:001`")
 _SOURCE = Column("source", "text", "The part of the key before the colon")
 _URL = Column("url", "text", "The listed URL, without secrets")
-_LABEL = Column("label", "text", "What the mapping or the listing calls the target")
+_LABEL = Column("label", "text", "The target's label in the mapping or listing")
 _VERSION = Column("version", "integer", "The version's number within its key, from 1")
 _FETCHED_AT = Column("fetched_at", "time", "When the version was captured")
 _SHA256 = Column("sha256", "text", "The hash of the version's bytes")
@@ -28,12 +28,12 @@ _PARENT = Column("parent", "text", "The key of the page that linked to it")
 TABLES: dict[str, tuple[Column, ...]] = {
     "targets": (
         *(_KEY, _SOURCE, _URL, _LABEL),
-        Column("outcome", "text", "What the last visit found; null before the first"),
-        Column("reason", "text", "Why the outcome is bad"),
-        Column("detail", "text", "The same in a sentence"),
-        Column("http_status", "integer", "The status of the last answer"),
+        Column("outcome", "text", "The outcome of the last fetch; null before the first"),
+        Column("reason", "text", "Why the fetch failed"),
+        Column("detail", "text", "The reason, as a sentence"),
+        Column("http_status", "integer", "The HTTP status of the last response"),
         Column("moved_to", "text", "Where a permanent redirect leads"),
-        Column("checked_at", "time", "When it was last visited"),
+        Column("checked_at", "time", "When it was last checked"),
         Column("changed_at", "time", "When its text or fields last changed"),
         Column("versions", "integer", "How many versions are stored"),
         *(_FETCHED_AT, _SHA256, _SIZE),
@@ -48,11 +48,11 @@ TABLES: dict[str, tuple[Column, ...]] = {
         *(_KEY, _SOURCE, _VERSION, _FETCHED_AT),
         Column("current", "boolean", "Whether it is the key's newest"),
         Column("outcome", "text", "`new`, `changed`, `minor` or `unchanged`"),
-        Column("origin", "text", "`fetched`, or how else it came, such as `imported`"),
+        Column("origin", "text", "`fetched`, or another origin, such as `imported`"),
         *(_URL, _LABEL),
         Column("final_url", "text", "The URL after redirects"),
         Column("redirects", "json", "The `url` and `status` of each redirect"),
-        Column("http_status", "integer", "The status of the answer"),
+        Column("http_status", "integer", "The HTTP status of the response"),
         Column("headers", "json", "The headers that were kept"),
         Column("kind", "text", "`html`, `pdf`, `markdown`, `text` or `other`"),
         *(_SHA256, _SIZE),
@@ -61,10 +61,10 @@ TABLES: dict[str, tuple[Column, ...]] = {
     ),
     "changes": (
         *(_KEY, _SOURCE),
-        Column("at", "time", "When the change was captured, or the source died"),
+        Column("at", "time", "When the change was captured, or the source went dead"),
         Column("outcome", "text", "`changed`, or a dead source's outcome"),
         Column("reason", "text", "Why the source is dead"),
-        Column("version", "integer", "The version that brought the change"),
+        Column("version", "integer", "The version that introduced the change"),
         *(_URL, _LABEL),
         Column("diff", "text", "A unified diff of fields and text from the version before"),
         Column("cited_by", "json", "The `file` and `line` of each citation today"),
@@ -74,7 +74,7 @@ TABLES: dict[str, tuple[Column, ...]] = {
         Column("name", "text", "The field"),
         Column("value", "text", "Its value; as JSON if that is not a text"),
         Column("number", "number", "The value if it is a number, or a watch's amount"),
-        Column("by_model", "boolean", "Whether a language model gave it"),
+        Column("by_model", "boolean", "Whether a language model extracted it"),
     ),
     "chunks": (
         *(_KEY, _SOURCE, _VERSION, _FETCHED_AT, _SHA256, _URL, _LABEL),

@@ -15,22 +15,22 @@ from webarc_dagster.workspace.workspace import Workspace
 
 
 @dataclass(frozen=True, slots=True)
-class Numbered:
+class NumberedVersion:
     version: Version
     number: int
     is_current: bool
 
 
-class Scope:
+class ExportScope:
     """The named keys and sources. With no name, all, even of sources no longer configured."""
 
     def __init__(self, workspace: Workspace, names: Sequence[str]) -> None:
-        self.folder = workspace
+        self.workspace = workspace
         self.archive = workspace.archive
         self._is_everything = not names
         self._sources = {name for name in names if name in workspace.catalog.sources}
         self.named_keys = {
-            workspace.catalog.known_key(it) for it in names if it not in self._sources
+            workspace.catalog.known_key(name) for name in names if name not in self._sources
         }
 
     def covers(self, key: str) -> bool:
@@ -39,8 +39,13 @@ class Scope:
     @cached_property
     def targets(self) -> list[tuple[Target, bool]]:
         """Each with whether it is retired."""
-        catalog, touched = self.folder.catalog, self._sources | set(map(source_of, self.named_keys))
-        sources = [source for source in catalog.sources if self._is_everything or source in touched]
+        catalog, named_sources = (
+            self.workspace.catalog,
+            self._sources | set(map(source_of, self.named_keys)),
+        )
+        sources = [
+            source for source in catalog.sources if self._is_everything or source in named_sources
+        ]
         found = [it for it in catalog.resolve(sources, retired=True) if self.covers(it[0].key)]
         orphans = (
             self.archive.visit(key)
@@ -49,20 +54,20 @@ class Scope:
         )
         return found + [(Target(it.key, it.url, it.label), True) for it in orphans if it]
 
-    def versions(self) -> Iterator[Numbered]:
+    def versions(self) -> Iterator[NumberedVersion]:
         """By key, oldest first."""
         totals, seen = Counter(map(_parent, self._paths)), Counter[str]()
         for version in captures.sidecars(self.archive.store, self._paths):
-            place = _parent(version.path)
-            seen[place] += 1
-            yield Numbered(version, seen[place], seen[place] == totals[place])
+            folder = _parent(version.path)
+            seen[folder] += 1
+            yield NumberedVersion(version, seen[folder], seen[folder] == totals[folder])
 
     def bodies(self) -> Iterator[tuple[Version, bytes]]:
         files = self.archive.store.read_many(self._paths)
-        for it, data in zip(self.versions(), files, strict=True):
-            if data is None or sha256(data).hexdigest() != it.version.sha256:
-                data = self.archive.body(it.version)  # Raises, naming the damage.
-            yield it.version, data
+        for numbered, data in zip(self.versions(), files, strict=True):
+            if data is None or sha256(data).hexdigest() != numbered.version.sha256:
+                data = self.archive.body(numbered.version)  # Raises, naming the damage.
+            yield numbered.version, data
 
     def check_history(self) -> None:
         """Raise ArchiveError if a version that the archive once had is lost."""
@@ -71,23 +76,23 @@ class Scope:
     @cached_property
     def _paths(self) -> list[str]:
         keys = (key for key in self.named_keys if source_of(key) not in self._sources)
-        places = [f"{VERSIONS}/{source}" for source in self._sources]
-        places += (key_folder(VERSIONS, key) for key in keys)
+        folders = [f"{VERSIONS}/{source}" for source in self._sources]
+        folders += (key_folder(VERSIONS, key) for key in keys)
         paths = [
             path
-            for place in sorted(places) or [VERSIONS]
-            for path in captures.committed(self.archive.store, place)
+            for folder in sorted(folders) or [VERSIONS]
+            for path in captures.committed(self.archive.store, folder)
         ]
-        self._refuse_gaps(Counter(map(_parent, paths)))
+        self._check_no_gaps(Counter(map(_parent, paths)))
         return paths
 
-    def _refuse_gaps(self, totals: Counter[str]) -> None:
+    def _check_no_gaps(self, totals: Counter[str]) -> None:
         """A lost sidecar would drop a version, and shift the numbers of the later ones."""
         for key in filter(self.covers, self.archive.state.heads):
-            head, place = self.archive.head(key), key_folder(VERSIONS, key)
-            if head and totals[place] < head.count:
+            head, folder = self.archive.head(key), key_folder(VERSIONS, key)
+            if head and totals[folder] < head.count:
                 raise ArchiveError(
-                    f"{place} is damaged: it has {totals[place]} of its {head.count} "
+                    f"{folder} is damaged: it has {totals[folder]} of its {head.count} "
                     f"{SIDECAR} files; `webarc verify` says more"
                 )
 

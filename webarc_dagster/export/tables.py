@@ -12,7 +12,7 @@ from pydantic_core import from_json, to_jsonable_python
 from webarc_dagster.archive.records import Version
 from webarc_dagster.concurrency import map_ahead
 from webarc_dagster.export.schema import columns_of
-from webarc_dagster.export.scope import Scope, source_of
+from webarc_dagster.export.scope import ExportScope, source_of
 from webarc_dagster.mapping.citing_lines import CitationIndex
 from webarc_dagster.mapping.find_citations import find_citations
 from webarc_dagster.model import WATCH, Json, Target
@@ -24,7 +24,7 @@ from webarc_dagster.pipeline.texts import Texts
 from webarc_dagster.stages import CHUNKS
 
 
-def table_rows(scope: Scope, table: str) -> Iterator[Json]:
+def table_rows(scope: ExportScope, table: str) -> Iterator[Json]:
     """The schema chooses and orders the columns."""
     names = [column.name for column in columns_of(table)]
     return (
@@ -33,19 +33,24 @@ def table_rows(scope: Scope, table: str) -> Iterator[Json]:
     )
 
 
-def _targets(scope: Scope) -> Iterator[Json]:
+def _targets(scope: ExportScope) -> Iterator[Json]:
     for target, retired in scope.targets:
         yield to_jsonable_python(status_of(scope.archive, target, retired=retired))
 
 
-def _versions(scope: Scope) -> Iterator[Json]:
-    for it in scope.versions():
-        yield to_jsonable_python(it.version) | {"version": it.number, "current": it.is_current}
+def _versions(scope: ExportScope) -> Iterator[Json]:
+    for numbered in scope.versions():
+        yield to_jsonable_python(numbered.version) | {
+            "version": numbered.number,
+            "current": numbered.is_current,
+        }
 
 
-def _changes(scope: Scope) -> Iterator[Json]:
+def _changes(scope: ExportScope) -> Iterator[Json]:
     scope.check_history()
-    citation_index = CitationIndex(find_citations(scope.folder.root, scope.folder.config.mapping))
+    citation_index = CitationIndex(
+        find_citations(scope.workspace.root, scope.workspace.config.mapping)
+    )
 
     def record(change: Change) -> Json:
         plain: Json = to_jsonable_python(
@@ -54,23 +59,23 @@ def _changes(scope: Scope) -> Iterator[Json]:
         return plain | {"diff": unified(change.diff) or None}
 
     def records(target: Target) -> list[Json]:
-        found = changes_of(scope.archive, texts, target.key, target.rules, "", minor=False)
-        return sorted(map(record, found), key=lambda row: row["at"])
+        changes = changes_of(scope.archive, texts, target.key, target.rules, "", minor=False)
+        return sorted(map(record, changes), key=lambda row: row["at"])
 
-    with scope.folder.texts() as texts:
-        for found in map_ahead(records, (target for target, _ in scope.targets)):
-            yield from found
+    with scope.workspace.texts() as texts:
+        for changes in map_ahead(records, (target for target, _ in scope.targets)):
+            yield from changes
 
 
-def _fields(scope: Scope) -> Iterator[Json]:
+def _fields(scope: ExportScope) -> Iterator[Json]:
     watched = {it.key: it.rules for it, _ in scope.targets if it.source == WATCH}
-    for it in scope.versions():
-        version, by_model = it.version, model_fields(scope.archive, it.version)
+    for numbered in scope.versions():
+        version, by_model = numbered.version, model_fields(scope.archive, numbered.version)
         fields = {**version.fields, **by_model}
         rules = watched.get(version.key)
         amounts = numbers_in(fields, rules, version.kind) if rules else {}
         for name, value in fields.items():
-            yield _of_version(version, it.number) | {
+            yield _version_columns(version, numbered.number) | {
                 "name": name,
                 "value": _as_text(value),
                 "number": amounts.get(name, _as_number(value)),
@@ -84,12 +89,12 @@ def _as_text(value: Any) -> str | None:
 
 
 def _as_number(value: Any) -> float | None:
-    # By way of text, since a huge integer overflows.
+    # Converted through a string, since a huge integer overflows.
     is_number = type(value) in (int, float) and math.isfinite(float(str(value)))
     return float(value) if is_number else None
 
 
-def _chunks(scope: Scope) -> Iterator[Json]:
+def _chunks(scope: ExportScope) -> Iterator[Json]:
     archive = scope.archive
     wanted = [
         (target, head, archive.views.of_version(CHUNKS, head.current))
@@ -97,25 +102,27 @@ def _chunks(scope: Scope) -> Iterator[Json]:
         if (not retired or target.key in scope.named_keys) and (head := archive.head(target.key))
     ]
     files = archive.store.read_many(view.path for _, _, view in wanted if view)
-    with scope.folder.texts() as texts:
+    with scope.workspace.texts() as texts:
         for target, head, view in wanted:
             data = next(files) if view else None
             if view and data is not None and sha256(data).hexdigest() == view.sha256:
                 passages: Iterable[Json] = map(from_json, data.splitlines())
             else:
                 passages = _chunks_from_body(scope, texts, target, head.current)
-            origin = _of_version(head.current, head.count)
+            origin = _version_columns(head.current, head.count)
             yield from (passage | origin for passage in passages)
 
 
-def _chunks_from_body(scope: Scope, texts: Texts, target: Target, version: Version) -> list[Json]:
+def _chunks_from_body(
+    scope: ExportScope, texts: Texts, target: Target, version: Version
+) -> list[Json]:
     """For a view that is missing, edited or out of date."""
     from webarc_dagster.pipeline.chunk import chunk_records  # Slow to import, and rarely needed.
 
     return chunk_records(scope.archive, texts, target, version) if version.digests else []
 
 
-def _of_version(version: Version, number: int) -> Json:
+def _version_columns(version: Version, number: int) -> Json:
     return {
         "key": version.key,
         "version": number,
@@ -124,7 +131,7 @@ def _of_version(version: Version, number: int) -> Json:
     }
 
 
-_RECORDS: dict[str, Callable[[Scope], Iterator[Json]]] = {
+_RECORDS: dict[str, Callable[[ExportScope], Iterator[Json]]] = {
     "targets": _targets,
     "versions": _versions,
     "changes": _changes,

@@ -11,14 +11,14 @@ from webarc_dagster.export.schema import Column
 from webarc_dagster.model import Json
 from webarc_dagster.printable import printable
 
-# An apostrophe is guarded too, so that taking one off always gives the text back.
+# A leading apostrophe is escaped too, so that removing one always restores the text.
 _FORMULA = re.compile(r"['\t\r\n]|[\s\ufeff\u200b]*[=+\-@＝＋－＠]")
 
 
 def write_jsonl(file: IO[bytes], columns: Sequence[Column], rows: Iterable[Json]) -> int:
     count = 0
     for row in rows:
-        # ASCII, so that no character ends a line or steers a terminal.
+        # ASCII, so that no character ends a line or controls a terminal.
         file.write(f"{json.dumps(row)}\n".encode())
         count += 1
     return count

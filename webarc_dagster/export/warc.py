@@ -20,11 +20,11 @@ from warcio.warcwriter import WARCWriter
 from webarc_dagster.archive.layout import SIDECAR
 from webarc_dagster.archive.records import Version, encode
 from webarc_dagster.concurrency import map_ahead
-from webarc_dagster.export.scope import Scope
+from webarc_dagster.export.scope import ExportScope
 
 _PHRASES = {status.value: status.phrase for status in HTTPStatus}
 _BUILDER = RecordBuilder(warc_version="1.1")
-_ANSWERED = ("fetched", "accepted")  # The origins for which webarc saw the site's own answer.
+_ORIGINS_WITH_RESPONSE = ("fetched", "accepted")  # webarc saw the site's own response.
 _GZIP_LEVEL = 3  # warcio's own is fixed at 9: nearly four times slower, for a seventh less.
 _DESCRIPTION = (
     "Bodies are exact, without transfer or content encoding. HTTP headers are a chosen few, and "
@@ -32,7 +32,7 @@ _DESCRIPTION = (
 )
 
 
-def write_warc(file: IO[bytes], scope: Scope, *, compress: bool) -> int:
+def write_warc(file: IO[bytes], scope: ExportScope, *, compress: bool) -> int:
     """Returns the number of versions."""
 
     def packed(record: ArcWarcRecord) -> bytes:
@@ -53,12 +53,12 @@ def write_warc(file: IO[bytes], scope: Scope, *, compress: bool) -> int:
 
 def _info() -> ArcWarcRecord:
     software = f"webarc/{release('webarc-dagster')}"
-    facts = {"software": software, "format": "WARC File Format 1.1", "description": _DESCRIPTION}
-    return _BUILDER.create_warcinfo_record("", facts)
+    fields = {"software": software, "format": "WARC File Format 1.1", "description": _DESCRIPTION}
+    return _BUILDER.create_warcinfo_record("", fields)
 
 
 def _records(version: Version, body: bytes) -> Iterator[ArcWarcRecord]:
-    if version.origin in _ANSWERED:
+    if version.origin in _ORIGINS_WITH_RESPONSE:
         for url, (status, location) in _redirects(version).items():
             yield _response(version, url, status, {"location": _uri(location)}, b"")
         main = _response(version, version.final_url, version.http_status, version.headers, body)
@@ -77,7 +77,7 @@ def _records(version: Version, body: bytes) -> Iterator[ArcWarcRecord]:
 
 
 def _redirects(version: Version) -> dict[str, tuple[int, str]]:
-    """Each URL's last answer only: replay cannot follow a detour that sets a cookie and returns."""
+    """Only each URL's last response: replay cannot follow a loop that only sets a cookie."""
     urls = [*(hop.url for hop in version.redirects), version.final_url]
     return {
         url: (hop.status, location)
@@ -96,18 +96,18 @@ class _HttpHeaders(StatusAndHeaders):  # type: ignore[misc]
 def _response(
     version: Version, url: str, status: int, headers: Mapping[str, str], body: bytes
 ) -> ArcWarcRecord:
-    named = {**headers, "content-length": str(len(body))}
-    lines = [(name.title(), _one_line(value)) for name, value in named.items()]
+    all_headers = {**headers, "content-length": str(len(body))}
+    lines = [(name.title(), _one_line(value)) for name, value in all_headers.items()]
     http = _HttpHeaders(f"{status} {_PHRASES.get(status, 'OK')}", lines, protocol="HTTP/1.1")
     return _record(version, "response", url, body, http_headers=http)
 
 
-def _record(version: Version, kind: str, url: str, body: bytes, **more: Any) -> ArcWarcRecord:
-    # The same in every export, so that two exports can be merged without doubles.
+def _record(version: Version, kind: str, url: str, body: bytes, **options: Any) -> ArcWarcRecord:
+    # The same in every export, so that two exports can be merged without duplicates.
     identity = uuid5(NAMESPACE_URL, f"{_urn(version.path)} {url}")
     headers = {"WARC-Record-ID": f"<{identity.urn}>", "WARC-Date": version.fetched_at}
     return _BUILDER.create_warc_record(
-        _uri(url), kind, BytesIO(body), len(body), warc_headers_dict=headers, **more
+        _uri(url), kind, BytesIO(body), len(body), warc_headers_dict=headers, **options
     )
 
 

@@ -1,4 +1,4 @@
-"""Edits a file that people keep in their repository, leaving all else about it as it is."""
+"""Edits a file that people keep in their repository, and changes nothing else about it."""
 
 import os
 import re
@@ -19,7 +19,7 @@ class FileEdit:
 
 
 def split_lines(text: str) -> list[str]:
-    """With their ends, and numbered as the readers number them."""
+    """Keeps the line endings, and splits where the Markdown scanner does."""
     return _LINE.findall(text)
 
 
@@ -36,7 +36,7 @@ def apply_edits(root: Path, edits: list[FileEdit]) -> None:
 
 
 def replace_file(path: Path, content: bytes) -> None:
-    """Atomically, through any symbolic link, and with the same permissions. Under a lock."""
+    """Atomically, through any symbolic link, and with the same permissions. Hold a lock."""
     path = path.resolve()
     try:
         write_file(path, content, locked=True)

@@ -35,7 +35,7 @@ def test_a_mapped_url_returns_its_key_and_changes_nothing(workspace, url):
 
 
 @pytest.mark.parametrize("url", ["example.org", "ftp://example.org/", "https://", ""])
-def test_what_is_no_web_url_is_refused(workspace, url):
+def test_anything_but_a_web_url_is_refused(workspace, url):
     assert "not a whole" in workspace.run("add", url, status=2).stderr
 
 
@@ -62,7 +62,7 @@ def test_the_tag_is_above_all_that_the_files_use(workspace, file, text, tag):
     assert next_tag(workspace) == tag
 
 
-def test_a_tag_that_only_the_archive_remembers_is_not_used_again(workspace, site):
+def test_a_tag_that_only_the_archive_has_is_not_used_again(workspace, site):
     workspace.map(None, site.serve("/a", article("Text.")))
     workspace.fetch()
     workspace.map()
@@ -81,7 +81,7 @@ def test_a_tag_of_a_past_commit_on_any_branch_is_not_used_again(workspace):
     assert next_tag(workspace) == "web:042"
 
 
-def test_adds_at_one_time_each_get_a_tag_and_one_url_gets_one(workspace):
+def test_concurrent_adds_each_get_a_tag_and_one_url_gets_one(workspace):
     urls = [f"{A}{number % 6}" for number in range(12)]
     with ThreadPoolExecutor(12) as threads:
         keys = list(threads.map(lambda url: add(workspace.project, url, offline=True).key, urls))

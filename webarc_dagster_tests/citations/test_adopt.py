@@ -8,7 +8,7 @@ from webarc_dagster import Project
 from webarc_dagster.citations.adopt import adopt
 from webarc_dagster_tests.support.mappings import SETTINGS, A, B, entry, git, urls_of, write
 
-TURNED = [
+CONVERTED = [
     (f"See [the *guide*]({A}).", "See the *guide* [web:001]."),
     (f'[a `b`](<{A}> "Title") x', "a `b` [web:001] x"),
     (f"> [two\n> lines]({A})", "> two\n> lines [web:001]"),
@@ -24,7 +24,7 @@ TURNED = [
     (f"- [1. Intro]({A})(old)", r"- 1\. Intro [web:001] (old)"),
     (f"<!--\n{B}\n--> {A}", f"<!--\n{B}\n--> [web:001]"),
 ]
-LEFT = [
+LEFT_ALONE = [
     f"`{A}` and ``[x]({A})``",
     f"```\n{A}\n```",
     f"Code:\n\n    curl {A}",
@@ -44,7 +44,7 @@ def adopted(root, content):
     return (root / "README.md").read_bytes().decode()
 
 
-@pytest.mark.parametrize(("before", "after"), TURNED)
+@pytest.mark.parametrize(("before", "after"), CONVERTED)
 def test_a_link_becomes_a_tag_and_an_entry(tmp_path, before, after):
     def as_windows_saves(text):
         return "\ufeff" + text.replace("\n", "\r\n")
@@ -55,8 +55,8 @@ def test_a_link_becomes_a_tag_and_an_entry(tmp_path, before, after):
     assert Project(tmp_path).check() == []
 
 
-@pytest.mark.parametrize("text", [*LEFT, f"[web:005]({A})", f"[x]({A}) [web:005]"])
-def test_what_is_no_plain_link_is_left_alone(tmp_path, text):
+@pytest.mark.parametrize("text", [*LEFT_ALONE, f"[web:005]({A})", f"[x]({A}) [web:005]"])
+def test_anything_but_a_plain_link_is_left_alone(tmp_path, text):
     assert adopted(tmp_path, text) == text
     assert not (tmp_path / SETTINGS.file).exists()
 
@@ -70,7 +70,7 @@ def test_a_url_reaches_the_mapping_whole(tmp_path, url, form):
 
 @settings(max_examples=60)
 @given(
-    st.lists(st.sampled_from([*(before for before, _ in TURNED), *LEFT[:-1]]), max_size=5),
+    st.lists(st.sampled_from([*(before for before, _ in CONVERTED), *LEFT_ALONE[:-1]]), max_size=5),
     st.sampled_from(["\n\n", "\r\n\r\n", "\n\nWords.\n\n"]),
 )
 def test_a_second_adoption_finds_nothing(tmp_path_factory, parts, between):

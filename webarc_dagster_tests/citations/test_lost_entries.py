@@ -1,4 +1,4 @@
-"""What Git, the archive and the documents remember of an entry."""
+"""Finding a lost entry in Git, the archive and the documents."""
 
 import shutil
 
@@ -45,7 +45,7 @@ def test_an_entry_is_found_under_the_mappings_former_name(workspace):
     assert proposed(workspace) == [("web:002", (B,), "git")]
 
 
-def test_without_git_the_archive_and_then_the_index_are_asked(workspace, site):
+def test_without_git_the_archive_and_then_the_index_are_searched(workspace, site):
     url = site.serve("/a", article("Text."))
     workspace.map(url)
     workspace.fetch()

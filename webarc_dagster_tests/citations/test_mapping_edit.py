@@ -80,9 +80,12 @@ def test_every_form_of_mapping_takes_a_new_entry_with_its_label(form):
     st.sampled_from(["", "\ufeff"]),
     st.lists(st.tuples(titles, st.lists(urls, min_size=1, max_size=2, unique=True)), min_size=1),
 )
-def test_a_mapping_reads_as_before_plus_the_new_entries(form, below, line_end, mark, news):
-    before = (mark + form + below).replace("\n", line_end).encode()
-    entries = [NewEntry(f"web:{n:03}", it[0], tuple(it[1])) for n, it in enumerate(news[:3], 20)]
+def test_a_mapping_reads_as_before_plus_the_new_entries(form, below, line_end, bom, additions):
+    before = (bom + form + below).replace("\n", line_end).encode()
+    entries = [
+        NewEntry(f"web:{n:03}", title, tuple(links))
+        for n, (title, links) in enumerate(additions[:3], 20)
+    ]
     after = with_entries(before, entries, "m.md")
     found = read(after)
     assert found.pop("web:001") == read(before)["web:001"]
@@ -95,7 +98,7 @@ def test_a_mapping_reads_as_before_plus_the_new_entries(form, below, line_end, m
 
 @settings(max_examples=300)
 @given(titles)
-def test_a_title_is_only_ever_words(title):
+def test_a_title_never_becomes_markup(title):
     label = label_markdown(title)
     tokens = MarkdownIt().enable("strikethrough").parse(f"### A {label}")
     assert [token.type for token in tokens] == ["heading_open", "inline", "heading_close"]
@@ -106,7 +109,7 @@ def test_a_title_is_only_ever_words(title):
 
 @pytest.mark.parametrize("title", ["Vec<T> in C#", "A | B & C", "snake_case * 2", "日本語 — 案内"])
 @pytest.mark.parametrize("form", [FORMS[0], LINES[0], LINES[-4]])
-def test_an_honest_title_reads_back_as_it_was(title, form):
+def test_an_ordinary_title_reads_back_as_it_was(title, form):
     assert read(added(form, NewEntry("web:002", title, (B,))).encode())["web:002"][0] == title
 
 

@@ -40,7 +40,7 @@ def test_typography_markup_wrapping_and_omissions_make_no_difference(words):
     "words",
     ["more than 100", "costs 15 units", "It costs 1", "owners can", "does keep", "days … A queue"],
 )
-def test_another_word_or_number_or_order_does(words):
+def test_another_word_or_number_or_order_is_not_a_match(words):
     assert not contains(normalized_forms(SOURCE), excerpt_of(words))
 
 
@@ -64,4 +64,4 @@ def test_another_word_or_number_or_order_does(words):
 )
 def test_a_quotation_belongs_to_the_tag_beside_it(text, found):
     quoted = quotations(text, "a.md")
-    assert [(it.text, it.nearest[0].tag[4:], it.is_sure) for it in quoted] == found
+    assert [(it.text, it.nearest[0].tag[4:], it.is_certain) for it in quoted] == found

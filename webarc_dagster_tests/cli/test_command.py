@@ -30,7 +30,7 @@ def test_the_demo_shows_a_change_and_the_line_that_cites_it(workspace, tmp_path)
     assert "cited by docs/choose-a-queue.md:3" in output
 
 
-def test_fetch_sums_up_and_names_each_target_in_trouble(workspace, site):
+def test_fetch_prints_a_summary_and_names_each_failed_target(workspace, site):
     workspace.map(site.serve("/a", article("one")), site.url("/missing"))
     output = workspace.run("fetch", status=1).stdout
     assert "2 targets: 1 new, 1 gone" in output
@@ -38,7 +38,7 @@ def test_fetch_sums_up_and_names_each_target_in_trouble(workspace, site):
     assert [row["outcome"] for row in workspace.json("fetch", "WEB:1")] == ["unchanged"]
 
 
-def test_status_gives_the_promised_members_and_null_for_what_is_absent(workspace, site):
+def test_status_gives_the_documented_members_and_null_for_what_is_absent(workspace, site):
     workspace.map(site.url("/a"))
     (row,) = workspace.json("status")
     absent = "outcome reason sha256 raw_path text_path checked_at changed_at fields"
@@ -46,7 +46,7 @@ def test_status_gives_the_promised_members_and_null_for_what_is_absent(workspace
     assert row.items() >= {**known, **dict.fromkeys(absent.split())}.items()
 
 
-def test_a_dry_run_asks_for_nothing_and_writes_nothing(workspace, site):
+def test_a_dry_run_sends_no_request_and_writes_nothing(workspace, site):
     workspace.map(site.serve("/a", article("one")))
     before = set(workspace.root.rglob("*"))
     assert site.url("/a") in workspace.run("fetch", "--dry-run").stdout
@@ -88,7 +88,7 @@ def test_any_version_can_be_shown_and_compared(workspace, site):
     assert len(workspace.json("changes", "--since", times[2])) == 1
 
 
-def test_fetched_text_cannot_steer_a_terminal(workspace, site):
+def test_fetched_text_cannot_send_control_codes_to_a_terminal(workspace, site):
     workspace.map(site.url("/a"))
     for word in ("aardvark", "aardvark again"):
         site.serve("/a", Page(f"{word} \x1b]0;owned\x1b\\ \x9b2J\r", content_type="text/plain"))

@@ -15,7 +15,7 @@ from webarc_dagster_tests.support.project import article
 
 
 @pytest.mark.parametrize("stop", [signal.SIGKILL, signal.SIGINT])
-def test_a_killed_run_resumes_without_asking_again_for_what_it_stored(workspace, site, stop):
+def test_a_killed_run_resumes_without_refetching_what_it_stored(workspace, site, stop):
     released = threading.Event()
     urls = [site.serve(f"/{number}", article(f"page{number}")) for number in range(6)]
     site.serve("/4", lambda _: released.wait(60) and article("page4"))
@@ -50,10 +50,10 @@ def test_two_commands_at_once_take_turns_at_a_host_and_store_each_page_once(work
 def test_a_run_killed_between_journal_and_working_state_is_resumed(workspace, site, monkeypatch):
     save = WorkingState.save
 
-    def die_once_journalled(ledger):
+    def die_once_journalled(state):
         if workspace.files("journal"):
             raise KeyboardInterrupt
-        save(ledger)
+        save(state)
 
     workspace.map(site.serve("/a", article("one")))
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):

@@ -36,7 +36,7 @@ def archived(tmp_path_factory):
 
 @pytest.fixture
 def copy(archived, tmp_path):
-    """One that a test may damage."""
+    """A copy of `archived` that a test may damage."""
     workspace = UserProject(tmp_path / "copy")
     shutil.copytree(archived.root, workspace.root, dirs_exist_ok=True)
     return workspace

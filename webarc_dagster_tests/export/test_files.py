@@ -1,7 +1,7 @@
 import pytest
 
 from webarc_dagster.errors import WebarcError
-from webarc_dagster.export.destination import drafts_of
+from webarc_dagster.export.destination import open_export_files
 from webarc_dagster.export.schema import TABLES
 
 
@@ -13,7 +13,7 @@ def test_by_default_every_table_goes_to_a_folder_that_git_ignores(copy):
     assert (folder / ".gitignore").read_text() == "*\n"
 
 
-def test_one_file_in_the_way_stops_all_until_forced(archived, tmp_path):
+def test_one_existing_file_stops_the_whole_export_unless_forced(archived, tmp_path):
     (tmp_path / "fields.csv").write_text("mine")
     command = ("export", "--format", "csv", "--table", "targets", "--table", "fields")
     assert "--force" in archived.run(*command, "-o", str(tmp_path), status=2).stderr
@@ -24,7 +24,7 @@ def test_one_file_in_the_way_stops_all_until_forced(archived, tmp_path):
 
 def test_a_file_that_appears_meanwhile_is_kept(tmp_path):
     path = tmp_path / "out.csv"
-    with pytest.raises(WebarcError, match="exists"), drafts_of([path], overwrite=False):
+    with pytest.raises(WebarcError, match="exists"), open_export_files([path], overwrite=False):
         path.write_text("mine")
     assert [it.read_text() for it in tmp_path.iterdir()] == ["mine"]
 
@@ -52,7 +52,7 @@ def test_a_request_that_makes_no_sense_writes_nothing(archived, monkeypatch, opt
     assert sorted(archived.root.iterdir()) == before
 
 
-def test_its_own_folder_is_written_anew_and_a_table_may_be_named_bare(copy):
+def test_the_default_folder_is_overwritten_and_a_table_may_be_an_argument(copy):
     for _ in range(2):
         [written] = copy.json("export", "fields", "--format", "csv")
         assert written["table"] == "fields"

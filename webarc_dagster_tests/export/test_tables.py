@@ -10,12 +10,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from webarc_dagster import Project
 from webarc_dagster.concurrency import map_ahead
 from webarc_dagster.errors import ArchiveError, UsageError
-from webarc_dagster.export import arrow, export, frame, rows
+from webarc_dagster.export import export, frame, rows
 from webarc_dagster.export.schema import TABLES, Column
 from webarc_dagster.export.text_formats import write_csv
 from webarc_dagster.printable import printable
+from webarc_dagster.tuning import Tuning
 from webarc_dagster_tests.export.conftest import FORMULA
 
 
@@ -28,10 +30,10 @@ def test_the_manual_shows_the_schema():
     for table, schema in TABLES.items():
         section = manual.split(f"### {table}\n")[1].split("\n#")[0]
         shown = [line for line in section.splitlines() if line.startswith("| `")]
-        assert shown == [f"| `{it.name}` | {it.type} | {it.meaning} |" for it in schema]
+        assert shown == [f"| `{it.name}` | {it.type} | {it.description} |" for it in schema]
 
 
-def test_targets_include_the_bad_and_the_retired(archived):
+def test_targets_include_failed_and_retired_ones(archived):
     assert columns(archived, "targets", "key", "outcome", "versions", "retired", "fields") == [
         ("web:001", "changed", 2, False, None),
         ("web:002", "unchanged", 1, False, None),
@@ -72,7 +74,7 @@ def test_chunks_are_of_current_versions_and_listed_targets(archived):
 
 
 @pytest.mark.parametrize("table", TABLES)
-def test_names_filter_and_never_double(archived, table):
+def test_names_filter_and_never_duplicate_a_row(archived, table):
     every = list(rows(archived.project, table))
     assert list(rows(archived.project, table, "web:1", "watch", "gpu", "watch")) == [
         row for row in every if row["key"] in ("web:001", "watch:gpu")
@@ -81,10 +83,10 @@ def test_names_filter_and_never_double(archived, table):
         rows(archived.project, table, "web:099")
 
 
-def test_every_format_holds_the_same_rows_and_no_secret(archived, tmp_path, monkeypatch):
-    monkeypatch.setattr(arrow, "_CHARACTERS_IN_A_BATCH", 500)
+def test_every_format_holds_the_same_rows_and_no_secret(archived, tmp_path):
+    project = Project(archived.root, tuning=Tuning(export_batch_characters=500))
     for format in ("parquet", "csv", "jsonl"):
-        export(archived.project, tmp_path, format=format)
+        export(project, tmp_path, format=format)
     for table in TABLES:
         expected, lines = list(rows(archived.project, table)), (tmp_path / f"{table}.jsonl")
         assert list(map(json.loads, lines.read_text().splitlines())) == expected
@@ -120,7 +122,7 @@ def test_a_pages_formula_is_text_in_csv_and_exact_in_jsonl(archived):
 
 
 @given(st.text("=+-@＝'\",; \t\r\n\0\x1ba1", max_size=6))
-def test_no_text_becomes_a_formula_and_each_can_be_had_back(text):
+def test_no_text_becomes_a_formula_and_each_can_be_restored(text):
     file = io.BytesIO()
     write_csv(file, [Column("a", "text", ""), Column("b", "number", "")], [{"a": text, "b": -1.5}])
     _, (cell, number) = csv.reader(io.StringIO(file.getvalue().decode(), newline=""))
@@ -128,7 +130,7 @@ def test_no_text_becomes_a_formula_and_each_can_be_had_back(text):
     assert (cell.removeprefix("'"), number) == (printable(text), "-1.5")
 
 
-def test_edited_or_missing_chunks_are_made_again_from_the_version(copy):
+def test_edited_or_missing_chunks_are_rebuilt_from_the_version(copy):
     before = list(rows(copy.project, "chunks"))
     next(copy.data.glob("derived/web/chunks/001*")).write_text('{"text": "forged"}\n')
     shutil.rmtree(copy.data / "derived/watch")
@@ -154,7 +156,7 @@ def test_a_lost_sidecar_is_an_error_and_not_a_renumbering(copy):
     assert len(list(rows(copy.project, "versions", "watch"))) == 2
 
 
-def test_work_ahead_keeps_order_and_reads_little():
+def test_map_ahead_keeps_order_and_reads_only_a_little_ahead():
     numbers = iter(range(1000))
     results = map_ahead(str, numbers)
     assert [next(results) for _ in range(3)] == ["0", "1", "2"]

@@ -43,9 +43,9 @@ def test_every_version_is_there_with_its_bytes_time_and_sidecar(archived, tmp_pa
     by_id = {it.rec_headers["WARC-Record-ID"]: (it, body) for it, body in found}
     assert len(by_id) == len(found)
     sidecars = {
-        json.loads(body)["path"]: by_id[it.rec_headers["WARC-Refers-To"]]
-        for it, body in found
-        if it.rec_type == "metadata"
+        json.loads(body)["path"]: by_id[record.rec_headers["WARC-Refers-To"]]
+        for record, body in found
+        if record.rec_type == "metadata"
     }
     for row in rows(archived.project, "versions"):
         record, body = sidecars.pop(row["path"])
@@ -64,7 +64,7 @@ def test_the_listed_url_redirects_to_the_page(archived, tmp_path):
     assert hop.http_headers["Location"] == uri(page)
 
 
-def test_a_detour_that_returns_to_the_page_is_no_loop(copy, tmp_path):
+def test_redirects_that_return_to_the_page_do_not_replay_as_a_loop(copy, tmp_path):
     url = copy.project.version("web:002").final_url
     rewrite(copy, "web:002", redirects=(Redirect(url, 302), Redirect(f"{url}/cookie", 302)))
     found = records(copy, tmp_path / "one.warc", "web:002")
@@ -90,7 +90,7 @@ def test_headers_describe_the_decoded_body(workspace, site, tmp_path):
     ("origin", "expected"),
     [("listing", "urn:webarc:web:002"), ("imported", "https://example.org/a%20%C3%A9%0D%0AX:%201")],
 )
-def test_what_the_site_did_not_answer_is_a_resource(copy, tmp_path, origin, expected):
+def test_a_version_without_an_http_response_is_a_resource(copy, tmp_path, origin, expected):
     rewrite(copy, "web:002", origin=origin, headers={}, url="https://example.org/a é\r\nX: 1#top")
     _, (record, body), (_, sidecar) = records(copy, tmp_path / "one.warc", "web:002")
     assert (record.rec_type, uri(record), record.content_type) == (

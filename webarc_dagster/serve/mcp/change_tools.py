@@ -164,7 +164,8 @@ def _parse_version(version: int | str | None) -> int | str | None:
 def _citing_lines_json(root: Path, citing_lines: Sequence[CitingLine]) -> dict[CitingLine, Json]:
     line_texts = lines_at(root, citing_lines)
     return {
-        it: {"file": it.file, "line": it.line, "text": line_texts.get(it)} for it in citing_lines
+        cited: {"file": cited.file, "line": cited.line, "text": line_texts.get(cited)}
+        for cited in citing_lines
     }
 
 

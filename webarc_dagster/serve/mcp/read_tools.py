@@ -111,7 +111,9 @@ def list_sources(
     targets = [it for it, _ in project.catalog.resolve([source] if source else [])]
     if wanted:
         targets = [
-            it for it in targets if wanted in redact(f"{it.key} {it.title} {it.url}").casefold()
+            target
+            for target in targets
+            if wanted in redact(f"{target.key} {target.title} {target.url}").casefold()
         ]
     if only_troubled:
         visits = ((it, archive.visit(it.key)) for it in targets)
@@ -160,7 +162,5 @@ def _title(project: Project, version: Version) -> str:
 
 def _outline(text: str, has_headings: bool) -> list[str]:
     paths = outline(text) if has_headings else []
-    return [
-        it["path"]
-        for it in items_that_fit(({"path": truncate(it)} for it in paths), _MAX_OUTLINE_CHARACTERS)
-    ]
+    items = items_that_fit(({"path": truncate(it)} for it in paths), _MAX_OUTLINE_CHARACTERS)
+    return [it["path"] for it in items]

@@ -43,7 +43,9 @@ class ReportFolder:
         folders = _folders([*names, *self.previous_files])
         conflicts = [it for it in folders if (path / it).resolve() != path / it]
         conflicts += [
-            it for it in names if it not in self.previous_files and os.path.lexists(path / it)
+            name
+            for name in names
+            if name not in self.previous_files and os.path.lexists(path / name)
         ]
         if conflicts:
             raise self._foreign_file_error(conflicts[0])

@@ -125,12 +125,12 @@ def _write_shared(
         total=len(pages),
         groups={health: members for health, members in groups.items() if members},
         problems=[
-            it for source in whole_sources for it in project.catalog.listing(source).problems
+            problem
+            for source in whole_sources
+            for problem in project.catalog.listing(source).problems
         ],
     )
     folder.write(_STYLE, stylesheet())
     folder.write(_INDEX, index)
-    folder.write(
-        _CHANGES,
-        render(_CHANGES, **common, entries=entries[:MAX_TIMELINE_ENTRIES], total=len(entries)),
-    )
+    newest = entries[:MAX_TIMELINE_ENTRIES]
+    folder.write(_CHANGES, render(_CHANGES, **common, entries=newest, total=len(entries)))

@@ -86,9 +86,8 @@ def read_history(
     version_rows = (HistoryRow(it.fetched_at, n, it, fields[n]) for n, it in versions.items())
     journal_rows = (HistoryRow(entry.at, entry=entry) for entry in journal_entries)
     # Merged, not sorted: a second-hand copy can be older than the version before it.
-    rows = list(merge(version_rows, journal_rows, key=lambda row: row.at))[
-        : -MAX_HISTORY_ROWS - 1 : -1
-    ]
+    oldest_first = list(merge(version_rows, journal_rows, key=lambda row: row.at))
+    rows = oldest_first[: -MAX_HISTORY_ROWS - 1 : -1]
     if not versions:
         return TargetHistory(rows)
     changes = [

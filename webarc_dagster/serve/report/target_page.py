@@ -90,34 +90,23 @@ class PageWriter:
     def write(self, page: TargetPage) -> PageWriteResult:
         old_html, cached = self.folder.read(page.file), self.folder.previous_files.get(page.file)
         body, damage = old_html.partition(_BODY_MARKER)[2], None
-        if not cached or (cached.basis, cached.sha256) != (
-            page.fingerprint,
-            sha256(body).hexdigest(),
-        ):
+        is_intact = cached and cached.sha256 == sha256(body).hexdigest()
+        if not (cached and is_intact and cached.basis == page.fingerprint):
             try:
                 body, cached = self._render_body(page)
             except ArchiveError as error:
                 cached, damage = None, f"{page.target.key}: {error}"
                 body = render("damaged.html", cause=str(error))
         citing = [(it, self.line_texts.get(it, "")) for it in page.cited_by[:MAX_CITING_LINES]]
-        html = (
-            render("target_head.html", project_name=self.project_name, page=page, citing=citing)
-            + _BODY_MARKER
-            + body
-        )
+        head = render("target_head.html", project_name=self.project_name, page=page, citing=citing)
+        html = head + _BODY_MARKER + body
         if html != old_html:
             self.folder.write(page.file, html)
         return PageWriteResult(cached, html != old_html, damage)
 
     def _render_body(self, page: TargetPage) -> tuple[bytes, CachedBody]:
-        target = page.target
-        history = read_history(
-            self.archive,
-            self.texts,
-            target,
-            self.journal_entries(target.key),
-            self.max_versions_read,
-        )
+        target, entries = page.target, self.journal_entries(page.target.key)
+        history = read_history(self.archive, self.texts, target, entries, self.max_versions_read)
         body = render("target_body.html", page=page, history=history)
         changes = [diff.change for diff in history.diffs]
         return body, CachedBody(page.fingerprint, sha256(body).hexdigest(), changes)

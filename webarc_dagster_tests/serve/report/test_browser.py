@@ -205,5 +205,6 @@ def test_every_text_colour_contrasts_with_its_background(page, built, scheme):
     assert (backgrounds[0] < 0.1) == (scheme == "dark")
     for foreground in luminances("ink soft link red amber blue green"):
         assert all(
-            (max(foreground, it) + 0.05) / (min(foreground, it) + 0.05) >= 4.5 for it in backgrounds
+            (max(foreground, background) + 0.05) / (min(foreground, background) + 0.05) >= 4.5
+            for background in backgrounds
         )

@@ -1,4 +1,4 @@
-"""Asks the stored versions of one target for a quotation or an anchor."""
+"""Searches the stored versions of one target for a quotation or an anchor."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -18,61 +18,68 @@ from webarc_dagster.model import PAGE_BREAK, Outcome, Target
 from webarc_dagster.parsers.readers import reader_for
 from webarc_dagster.pipeline.texts import Texts
 
-_WORDINGS_KEPT = 32
+_MAX_CACHED_VERSIONS = 32
 
 
 @dataclass(frozen=True, slots=True)
-class Trace:
+class Occurrence:
     is_current: bool = False
-    last: tuple[int, Version] | None = None  # If not, the last version that had it, and its number.
+    # If it is not in the current version: the last version that had it, and its number.
+    last_seen: tuple[int, Version] | None = None
 
 
-class Evidence:
-    """An answer of None means that the current version cannot tell."""
+class VersionSearch:
+    """A result of None means that the current version cannot be searched for it."""
 
     def __init__(self, archive: Archive, texts: Texts, target: Target) -> None:
         self._archive, self._texts, self._target = archive, texts, target
-        self._wording = lru_cache(_WORDINGS_KEPT)(self._read_wording)
-        self._anchors = lru_cache(_WORDINGS_KEPT)(self._read_anchors)
+        self._normalized = lru_cache(_MAX_CACHED_VERSIONS)(self._read_normalized)
+        self._anchors = lru_cache(_MAX_CACHED_VERSIONS)(self._read_anchors)
 
     @cached_property
     def versions(self) -> list[Version]:
         return self._archive.versions(self._target.key)
 
     def changes_after(self, moment: str) -> tuple[int, bool] | None:
-        """The number of the version current then, and whether the source has gone back to it."""
-        then = [it for it in self.versions if it.fetched_at <= moment] or self.versions[:1]
-        if not any(it.outcome is Outcome.CHANGED for it in self.versions[len(then) :]):
+        """The number of the version current then, and whether the source has reverted to it."""
+        earlier = [it for it in self.versions if it.fetched_at <= moment] or self.versions[:1]
+        if not any(it.outcome is Outcome.CHANGED for it in self.versions[len(earlier) :]):
             return None
-        old, new = then[-1].digests, self.versions[-1].digests
-        return len(then), bool(old and new and (old.recipe, old.gist) == (new.recipe, new.gist))
+        old, new = earlier[-1].digests, self.versions[-1].digests
+        return len(earlier), bool(old and new and (old.recipe, old.gist) == (new.recipe, new.gist))
 
-    def quotation(self, excerpt: Excerpt) -> Trace | None:
+    def find_quotation(self, excerpt: Excerpt) -> Occurrence | None:
         def has(number: int) -> bool:
-            # What the extractor took for clutter, a reader may still have quoted.
-            parts = (False, True) if self.versions[number - 1].kind == "html" else (False,)
-            return any(contains(self._wording(number, whole), excerpt) for whole in parts)
+            # A person may have quoted text that the extractor dropped as boilerplate.
+            scopes = (False, True) if self.versions[number - 1].kind == "html" else (False,)
+            return any(
+                contains(self._normalized(number, whole_page), excerpt) for whole_page in scopes
+            )
 
-        if not self._wording(len(self.versions), False)[0].letters:
+        if not self._normalized(len(self.versions), False)[0].letters:
             return None
-        trace = self._trace(has)
+        result = self._find_newest(has)
         # The label may name the page, but one that `adopt` took from a link may be the quotation.
-        is_its_name = trace == Trace() and contains(normalized_forms(self._target.title), excerpt)
-        return Trace(is_current=True) if is_its_name else trace
+        is_in_label = result == Occurrence() and contains(
+            normalized_forms(self._target.title), excerpt
+        )
+        return Occurrence(is_current=True) if is_in_label else result
 
-    def anchor(self, anchor: str) -> Trace | None:
+    def find_anchor(self, anchor: str) -> Occurrence | None:
         current, name, page = self.versions[-1], element_named(anchor), page_named(anchor)
         if current.kind == "html" and current.digests and name:
-            return self._trace(lambda number: name in self._anchors(number))
+            return self._find_newest(lambda number: name in self._anchors(number))
         if reader_for(current).paged and page and self._text(len(self.versions)):
-            return self._trace(lambda number: self._text(number).count(PAGE_BREAK) + 1 >= page)
+            return self._find_newest(
+                lambda number: self._text(number).count(PAGE_BREAK) + 1 >= page
+            )
         return None
 
-    def _trace(self, has: Callable[[int], bool]) -> Trace:
+    def _find_newest(self, has: Callable[[int], bool]) -> Occurrence:
         number = next(filter(has, range(len(self.versions), 0, -1)), None)
         if number is None or number == len(self.versions):
-            return Trace(is_current=number is not None)
-        return Trace(last=(number, self.versions[number - 1]))
+            return Occurrence(is_current=number is not None)
+        return Occurrence(last_seen=(number, self.versions[number - 1]))
 
     def _text(self, number: int, whole_page: bool = False) -> str:
         rules = self._target.rules
@@ -85,7 +92,7 @@ class Evidence:
             return ""
         return f"{extraction.title or ''}\n{extraction.text}"
 
-    def _read_wording(self, number: int, whole_page: bool) -> list[NormalizedText]:
+    def _read_normalized(self, number: int, whole_page: bool) -> list[NormalizedText]:
         return normalized_forms(self._text(number, whole_page))
 
     def _read_anchors(self, number: int) -> frozenset[str]:
