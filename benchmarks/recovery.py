@@ -10,7 +10,7 @@ from pathlib import Path
 from benchmarks.corpus_site import serving, write_project
 from benchmarks.timing import heading, isolate, timed
 from webarc_dagster import Project
-from webarc_dagster.recovery.verify import written_faults
+from webarc_dagster.recovery.verify import read_back_faults
 
 
 def views_of(root: Path) -> dict[Path, bytes]:
@@ -29,7 +29,7 @@ def integrity_seconds(project: Project) -> float:
     """The CPU time that the check adds to a first fetch."""
     archive, started = project.archive, time.process_time()
     versions = list(filter(None, map(archive.current, archive.visited_keys())))
-    assert not list(written_faults(archive.store, versions))
+    assert not list(read_back_faults(archive.store, versions))
     return time.process_time() - started
 
 

@@ -31,7 +31,7 @@ from webarc_dagster.clock import later
 from webarc_dagster.defs.build import build_definitions
 from webarc_dagster.defs.instance import open_instance
 from webarc_dagster.defs.schedules import is_backing_off
-from webarc_dagster.pipeline.due import DELIVERY
+from webarc_dagster.pipeline.due import DELIVERY_MEMO
 from webarc_dagster_tests.support.live_ui import browser_page, running_ui, wait_for
 from webarc_dagster_tests.support.loopback import Site
 from webarc_dagster_tests.support.project import UserProject
@@ -88,7 +88,9 @@ def age_archive(workspace: UserProject, ticks: int) -> None:
             f"journal/{at[:7]}/watch/{stamp}-0.jsonl": encode(
                 entry_for(visit_from(version), version)
             ),
-            f"journal/{at[:7]}/watch/{stamp}-1.jsonl": encode(Memo(DELIVERY, KEY, KEY, at, told)),
+            f"journal/{at[:7]}/watch/{stamp}-1.jsonl": encode(
+                Memo(DELIVERY_MEMO, KEY, KEY, at, told)
+            ),
             f"derived/watch/notes/gpu/{at[:8]}{stamp[6:]}.md": note,
         }
         for name, content in files.items():

@@ -37,7 +37,7 @@ def lock_number(name: str) -> int:
     return int.from_bytes(sha256(f"webarc {name}".encode()).digest()[:8]) >> 1
 
 
-class Session:
+class PostgresSession:
     def __init__(self) -> None:
         try:
             import psycopg2

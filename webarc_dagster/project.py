@@ -13,7 +13,7 @@ from webarc_dagster.mapping.find_citations import find_citations
 from webarc_dagster.model import WEB, Json, Listing, Outcome, Problem, Target
 from webarc_dagster.pipeline.accept import accept
 from webarc_dagster.pipeline.changes import Change, CitationIndex, Comparison, changes_of, compare
-from webarc_dagster.pipeline.history import Event, history_of, pick
+from webarc_dagster.pipeline.history import Event, history_of, select_version_number
 from webarc_dagster.pipeline.preview import PagePreview, preview_page
 from webarc_dagster.pipeline.run import Report
 from webarc_dagster.pipeline.status import Status, status_of
@@ -27,13 +27,13 @@ from webarc_dagster.workspace.workspace import Workspace
 if TYPE_CHECKING:
     import pandas as pd
 
-    from webarc_dagster.citations.add import Added
+    from webarc_dagster.citations.add import AddResult
     from webarc_dagster.citations.adopt import Adoption
     from webarc_dagster.citations.check_sources import CitationAudit
     from webarc_dagster.citations.reviews import Review
-    from webarc_dagster.export import Exported
+    from webarc_dagster.export import ExportedFile
     from webarc_dagster.recovery.import_copy import ImportResult
-    from webarc_dagster.recovery.purge import Purge
+    from webarc_dagster.recovery.purge import PurgeResult
     from webarc_dagster.recovery.recover import RecoveryAction
     from webarc_dagster.recovery.verify import Verification
 
@@ -99,7 +99,7 @@ class Project(Workspace):
         if which is None:
             return current
         versions = self.archive.versions(current.key)
-        return versions[pick(versions, which) - 1]
+        return versions[select_version_number(versions, which) - 1]
 
     def text(self, key: str, which: int | str | None = None) -> str:
         version = self.version(key, which)
@@ -161,7 +161,7 @@ class Project(Workspace):
 
         return search_project(self, query, limit, _as_list(within))
 
-    def add(self, url: str, *, label: str | None = None, offline: bool = False) -> "Added":
+    def add(self, url: str, *, label: str | None = None, offline: bool = False) -> "AddResult":
         """Give the URL the next free tag and fetch it, unless it is mapped already."""
         from webarc_dagster.citations import add, editing
 
@@ -215,7 +215,7 @@ class Project(Workspace):
 
         return import_copy.import_copy(self, key, file, at=at, force=force)
 
-    def purge(self, key: str, *, reason: str | None = None) -> "Purge":
+    def purge(self, key: str, *, reason: str | None = None) -> "PurgeResult":
         """Remove all of a key's content, without asking. It cannot be undone."""
         from webarc_dagster.recovery import purge
 
@@ -239,7 +239,7 @@ class Project(Workspace):
         format: str | None = None,
         tables: str | Sequence[str] = (),
         overwrite: bool = False,
-    ) -> "list[Exported]":
+    ) -> "list[ExportedFile]":
         """Write a file, if `to` has an extension, or else a folder with a file for each table."""
         from webarc_dagster import export
 

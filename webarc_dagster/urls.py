@@ -4,7 +4,7 @@ import re
 from functools import partial
 from urllib.parse import unquote
 
-HIDDEN = "REDACTED"
+REDACTED = "REDACTED"
 
 _USERINFO = re.compile(r"(?<=://)[^/?#\s]*@")
 _PARAMETER = re.compile(r"(?<=[?&;#])([^=?&;#\s]{1,80})=([^&;#\s]+)")
@@ -34,4 +34,4 @@ def _redact_if_secret(depth: int, parameter: re.Match[str]) -> str:
         # Another URL inside this one, as in ?next=…
         or (value != parameter[2] and depth < 3 and redact(value, depth + 1) != value)
     )
-    return f"{parameter[1]}={HIDDEN}" if is_secret else parameter[0]
+    return f"{parameter[1]}={REDACTED}" if is_secret else parameter[0]

@@ -6,12 +6,12 @@ from webarc_dagster.definitions import defs as defs
 from webarc_dagster.defs import io_manager
 
 
-def _event_by_event(context, events, awaited):
+def _event_by_event(context, events, is_asset_run):
     for event in events:
         context.log_event(event)
 
 
-def _not_at_all(context, events, awaited):
+def _not_at_all(context, events, is_asset_run):
     list(events)
 
 

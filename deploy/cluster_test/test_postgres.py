@@ -9,7 +9,7 @@ import pytest
 from hosts import Hosts
 from servers import ask, free_port, wait_for
 
-from webarc_dagster.cluster import Session
+from webarc_dagster.cluster import PostgresSession
 from webarc_dagster.errors import WebarcError
 from webarc_dagster.net.postgres_pacer import PostgresPacer
 from webarc_dagster.pipeline import resume, shared_runs
@@ -35,7 +35,7 @@ def test_two_machines_take_turns_and_neither_starves():
     async def visit(name):
         pacer = PostgresPacer()
         for _ in range(4):
-            async with pacer.turn("example.org", 30):
+            async with pacer.lock("example.org", 30):
                 order.append(name)
                 await asyncio.sleep(0.05)
                 order.append(name)
@@ -51,11 +51,11 @@ def test_two_machines_take_turns_and_neither_starves():
 def test_one_who_gives_up_waiting_holds_nothing_and_other_hosts_are_free(database):
     async def story():
         holder, waiter = PostgresPacer(), PostgresPacer()
-        async with holder.turn("example.org", 1):
+        async with holder.lock("example.org", 1):
             with pytest.raises(TimeoutError):
-                async with waiter.turn("example.org", 0.1):
+                async with waiter.lock("example.org", 0.1):
                     pass
-            async with waiter.turn("example.net", 0):
+            async with waiter.lock("example.net", 0):
                 pass
         return ask(database, "SELECT * FROM pg_locks WHERE locktype = 'advisory'")
 
@@ -64,11 +64,11 @@ def test_one_who_gives_up_waiting_holds_nothing_and_other_hosts_are_free(databas
 
 def test_a_wait_is_owed_in_full_by_a_machine_whose_clock_is_wrong(monkeypatch):
     async def story():
-        async with PostgresPacer().turn("example.org", 1) as turn:
-            turn.state.ended, turn.state.pauses = time.time(), {"443": (time.time(), 600)}
+        async with PostgresPacer().lock("example.org", 1) as turn:
+            turn.state.ended_at, turn.state.pauses = time.time(), {"443": (time.time(), 600)}
             turn.save()
         monkeypatch.setattr(time, "time", lambda true=time.time: true() + 86_400)
-        async with PostgresPacer().turn("example.org", 1) as turn:
+        async with PostgresPacer().lock("example.org", 1) as turn:
             return sum(turn.state.pauses["443"]) - time.time()
 
     assert asyncio.run(story()) == pytest.approx(600, abs=30)
@@ -105,5 +105,5 @@ def test_a_run_that_loses_postgres_stops_asking_and_says_why(database, tmp_path,
 def test_a_bad_address_is_one_message_without_the_password(monkeypatch, url):
     monkeypatch.setenv("WEBARC_POSTGRES_URL", url.format(port=free_port()))
     with pytest.raises(WebarcError, match="WEBARC_POSTGRES_URL") as refusal:
-        Session()
+        PostgresSession()
     assert "hunter2" not in str(refusal.value)

@@ -61,7 +61,7 @@ def read(
     store: Store, paths: Iterable[str], key: str | None = None
 ) -> Iterator[JournalEntry | Memo]:
     """The lines of these segments; only those of one key, if it is given."""
-    mention = quoted(key) if key else b""
+    mention = json_string(key) if key else b""
     paths = list(paths)
     for path, data in zip(paths, store.read_many(paths), strict=True):
         for line in (data or b"").splitlines():
@@ -71,14 +71,14 @@ def read(
                     yield record
 
 
-def readable(data: bytes) -> Iterator[tuple[bytes, JournalEntry | Memo]]:
+def readable_lines(data: bytes) -> Iterator[tuple[bytes, JournalEntry | Memo]]:
     """Each line of a segment that can be read, with its record."""
     for line in data.splitlines(keepends=True):
         with suppress(ArchiveError):
             yield line, _parse_line(line, "")
 
 
-def quoted(name: str) -> bytes:
+def json_string(name: str) -> bytes:
     """A key or path as it is written in the archive's JSON."""
     return json.dumps(name, ensure_ascii=False).encode()
 

@@ -17,7 +17,7 @@ SIDECAR = ".meta.json"
 VERSIONS = "versions"
 QUARANTINE = "quarantine"
 JOURNAL = "journal"
-TRUTH_AREAS = (VERSIONS, QUARANTINE, JOURNAL)
+PRIMARY_AREAS = (VERSIONS, QUARANTINE, JOURNAL)
 VIEW_AREAS = ("raw", "derived")
 
 _PLAIN_NAME = re.compile(r"[a-z0-9](?:[a-z0-9._-]{0,62}[a-z0-9])?")

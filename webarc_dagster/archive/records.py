@@ -149,7 +149,7 @@ class View:
     fingerprints: tuple[str | None, ...] = ()  # Of the file, then of its sidecar if it has one.
     facts: Mapping[str, Any] = field(default_factory=dict)
 
-    def shows(self, version: Version) -> bool:
+    def is_made_from(self, version: Version) -> bool:
         """Whether it was made from this version."""
         return bool(self.facts.get("version", self.basis) == version.path)
 

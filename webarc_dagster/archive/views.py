@@ -35,7 +35,7 @@ class Views:
     def of_version(self, stage: str, version: Version) -> View | None:
         """The stage's view of the version's key, unless it was made from another version."""
         view = self.get(stage, version.key)
-        return view if view and view.shows(version) else None
+        return view if view and view.is_made_from(version) else None
 
     def path_for(self, stage: str, target: Target, version: Version) -> str:
         """The first key to want a name keeps it; others get a suffix."""

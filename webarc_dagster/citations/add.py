@@ -14,7 +14,7 @@ from webarc_dagster.workspace.workspace import Workspace
 
 
 @dataclass(frozen=True, slots=True)
-class Added:
+class AddResult:
     key: str
     label: str
     url: str  # Redacted.
@@ -23,7 +23,7 @@ class Added:
 
 def add(
     workspace: Workspace, url: str, *, label: str | None = None, offline: bool = False
-) -> Added:
+) -> AddResult:
     """Map the URL, unless it is mapped. The page is read for its title, and not yet stored."""
     full_url = web_url(url.strip().removeprefix("<").removesuffix(">"))
     if not full_url:
@@ -39,7 +39,7 @@ def add(
             workspace.catalog.forget(WEB)
         target = MappedPages(workspace).find(full_url)
     assert target
-    return Added(target.key, target.title, redact(target.url), is_new)
+    return AddResult(target.key, target.title, redact(target.url), is_new)
 
 
 def _title(workspace: Workspace, url: str) -> str | None:

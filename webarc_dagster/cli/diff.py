@@ -5,7 +5,7 @@ import click
 
 from webarc_dagster.cli.output import json_option, print_json
 from webarc_dagster.clock import short_time
-from webarc_dagster.pipeline.diff import Hunk, by_word, marked, unified
+from webarc_dagster.pipeline.diff import Hunk, by_word, mark_up, unified
 from webarc_dagster.printable import printable
 from webarc_dagster.project import Project
 
@@ -60,7 +60,7 @@ def format_word_diff(hunks: Iterable[Hunk]) -> str:
     for hunk in hunks:
         pieces.append(click.style(f"@@ line {hunk.new_line} @@", fg="cyan") + "\n")
         pieces += [
-            click.style(marked(side, printable(text)), fg=_COLOURS[side])
+            click.style(mark_up(side, printable(text)), fg=_COLOURS[side])
             for side, text in by_word(hunk)
         ]
     return "".join(pieces)

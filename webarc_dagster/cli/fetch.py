@@ -20,7 +20,7 @@ from webarc_dagster.runs.head_start import HeadStart, head_start
 from webarc_dagster.runs.plan import Plan, plans_with_work, targets_of
 from webarc_dagster.stages import RAW, STAGE_NAMES, select_stages
 from webarc_dagster.urls import redact
-from webarc_dagster.workspace.dagster_home import record_good
+from webarc_dagster.workspace.dagster_home import record_known_good
 
 _MAX_REMARKS = 50
 
@@ -114,7 +114,7 @@ def run_jobs(project: Project, plans: Sequence[Plan]) -> tuple[list[Target], Rep
             for plan, run_id in zip(plans, run_ids, strict=True):
                 start = first_start if plan is plans[0] else HeadStart()
                 jobs.execute(project, instance, plan, run_id, on_progress, start)
-    record_good(project)
+    record_known_good(project)
     reports = [run.report for run in runs.values()]
     return [target for run in runs.values() for target in run.targets], Report(
         problems={key: it for report in reports for key, it in report.problems.items()},

@@ -6,7 +6,7 @@ from webarc_dagster.cli.output import counted, json_option, print_json
 from webarc_dagster.errors import UsageError
 from webarc_dagster.printable import one_line
 from webarc_dagster.project import Project
-from webarc_dagster.recovery.purge import Purge, preview_purge
+from webarc_dagster.recovery.purge import PurgeResult, preview_purge
 
 
 @click.command()
@@ -32,13 +32,13 @@ def purge(root: Path, key: str, yes: bool, reason: str | None, as_json: bool) ->
         click.echo(one_line(f"{result.key} is still listed, so the next fetch captures it again."))
 
 
-def _confirm(planned: Purge) -> None:
+def _confirm(planned: PurgeResult) -> None:
     try:
         click.confirm(f"Delete {_describe(planned)}, for good?", abort=True, err=True)
     except click.Abort:
         raise UsageError("nothing was purged; answer y, or add --yes") from None
 
 
-def _describe(result: Purge) -> str:
+def _describe(result: PurgeResult) -> str:
     files = counted(len(result.files), "file")
     return one_line(f"{counted(result.versions, 'version')} of {result.key} ({files} in all)")

@@ -44,7 +44,7 @@ def status(root: Path, names: tuple[str, ...], retired: bool, as_json: bool) -> 
             click.echo(line)
         click.echo(tally("retired" if row.retired else row.outcome for row in rows))
     print_problems(problems, err=True)
-    sys.exit(bool(problems) or not all(row.is_well for row in rows))
+    sys.exit(bool(problems) or not all(row.is_healthy for row in rows))
 
 
 def _cells(row: Status) -> tuple[object, ...]:

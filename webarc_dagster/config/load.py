@@ -27,10 +27,10 @@ def load_config(root: Path) -> Config:
     try:
         return Config.model_validate(raw, context={"root": root})
     except ValidationError as error:
-        raise ConfigError(explain(error.errors()[0], raw)) from None
+        raise ConfigError(describe_validation_error(error.errors()[0], raw)) from None
 
 
-def explain(error: Mapping[str, Any], raw: Any, within: str = "") -> str:
+def describe_validation_error(error: Mapping[str, Any], raw: Any, within: str = "") -> str:
     """Names the setting as the file does: an item of a list by its `name`, or its number from 1."""
     key_path = [within] if within else []
     for part in error["loc"]:

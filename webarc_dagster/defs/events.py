@@ -33,13 +33,18 @@ Metadata = dict[str, MetadataValue[Any]]
 
 
 def events_for(
-    instance: DagsterInstance, run: Run, stage: str, results: Sequence[Result], *, awaited: bool
+    instance: DagsterInstance,
+    run: Run,
+    stage: str,
+    results: Sequence[Result],
+    *,
+    is_asset_run: bool,
 ) -> Iterator[AssetMaterialization | AssetObservation]:
     """An asset run reports every partition; a fetch job reports only what Dagster lacks."""
     if not results:
         return
     key = asset_key(run.source, stage)
-    report_all = awaited or run.force
+    report_all = is_asset_run or run.force
     recorded = recorded_versions(instance, run.source, stage, [it.target.key for it in results])
     for result in results:
         partition, view = result.target.key, result.view
@@ -50,7 +55,7 @@ def events_for(
             yield AssetMaterialization(
                 key, partition=partition, metadata=metadata, tags={DATA_VERSION: view.sha256}
             )
-        elif not view and result.visit and (result.is_changed or awaited):
+        elif not view and result.visit and (result.is_changed or is_asset_run):
             yield AssetObservation(
                 key, partition=partition, metadata=_failure_metadata(result.visit)
             )

@@ -10,7 +10,7 @@ from webarc_dagster.atomic_files import write_file
 from webarc_dagster.defs.compat.instance_settings import instance_settings
 from webarc_dagster.errors import ConfigError
 from webarc_dagster.project import Project
-from webarc_dagster.workspace.dagster_home import dagster_home, own_home
+from webarc_dagster.workspace.dagster_home import dagster_home, project_dagster_home
 
 PROJECT_VARIABLE = "WEBARC_PROJECT"
 
@@ -18,7 +18,7 @@ PROJECT_VARIABLE = "WEBARC_PROJECT"
 def open_instance(project: Project) -> DagsterInstance:
     os.environ["DAGSTER_DISABLE_TELEMETRY"] = "1"
     home = dagster_home(project)
-    is_own_home = home == own_home(project)
+    is_own_home = home == project_dagster_home(project)
     # Two first runs at once would both create the tables.
     with FileLock(project.state_dir / "dagster.lock"):
         try:

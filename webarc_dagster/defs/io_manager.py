@@ -60,15 +60,15 @@ class ArchiveIOManager(IOManager):
 
     def _store(self, context: OutputContext, batch: Batch, artifacts: Artifacts) -> None:
         run, stage = batch.run, artifacts.stage
-        awaited = batch.partitions is not None
+        is_asset_run = batch.partitions is not None
         instance = context.step_context.instance
-        done, logged_at = len(run.carried), time.monotonic()
+        done, logged_at = len(run.completed_keys), time.monotonic()
         if self._progress:
             self._progress(run, stage, done)
-        with closing(artifacts.stored()) as stored:
+        with closing(artifacts.store_all()) as stored:
             for result_stage, results in stored:
-                events = events_for(instance, run, result_stage, results, awaited=awaited)
-                record_events(context, events, awaited=awaited)
+                events = events_for(instance, run, result_stage, results, is_asset_run=is_asset_run)
+                record_events(context, events, is_asset_run=is_asset_run)
                 done += len(results) if result_stage == stage else 0
                 if self._progress:
                     self._progress(run, stage, done)

@@ -24,7 +24,7 @@ _DEFAULT_FOLDER = "webarc-export"
 
 
 @dataclass(frozen=True, slots=True)
-class Exported:
+class ExportedFile:
     table: str
     format: str
     path: Path
@@ -53,7 +53,7 @@ def export(
     format: str | None = None,
     tables: Sequence[str] = (),
     overwrite: bool = False,
-) -> list[Exported]:
+) -> list[ExportedFile]:
     """Write a file, if `to` has an extension, or else a folder with a file for each table."""
     destination = (
         workspace.root / _DEFAULT_FOLDER if to is None else Path(to).expanduser().absolute()
@@ -75,7 +75,7 @@ def export(
         if to is None:  # Like the archive, its content stays out of the project's repository.
             (destination / ".gitignore").write_text("*\n")
         return [
-            Exported(table, format, path, _write(file, scope, table, format, path), file.tell())
+            ExportedFile(table, format, path, _write(file, scope, table, format, path), file.tell())
             for (table, path), file in zip(paths.items(), files, strict=True)
         ]
 

@@ -9,11 +9,13 @@ from webarc_dagster.config import Config
 from webarc_dagster.model import FetchFailure, FetchRequest, FetchResponse
 from webarc_dagster.net.fetchers import open_fetcher
 
-Get = Callable[[FetchRequest], FetchResponse | FetchFailure]
+BlockingGet = Callable[[FetchRequest], FetchResponse | FetchFailure]
 
 
 @contextmanager
-def blocking_get(config: Config, pauses: MutableMapping[str, float] | None = None) -> Iterator[Get]:
+def blocking_get(
+    config: Config, pauses: MutableMapping[str, float] | None = None
+) -> Iterator[BlockingGet]:
     """The event loop has a thread of its own, since the caller's may be running one already."""
     fetcher, loop = open_fetcher(config.fetch, config.hosts, pauses), asyncio.new_event_loop()
     thread = threading.Thread(target=loop.run_forever, daemon=True)

@@ -18,7 +18,7 @@ from webarc_dagster.errors import ConfigError, WebarcError
 from webarc_dagster.model import Json
 from webarc_dagster.net.tls import make_context
 from webarc_dagster.printable import one_line
-from webarc_dagster.urls import HIDDEN, redact
+from webarc_dagster.urls import REDACTED, redact
 
 _MAX_RESPONSE_BYTES = 1_000_000
 _MAX_TOKENS = 4096  # Leaves room for a model that reasons before it answers.
@@ -141,7 +141,7 @@ def _error_message(status: int, body: str, secrets: list[str | None]) -> str:
             | {"message": str(message)}
         ):
             for secret in filter(None, secrets):
-                message = message.replace(secret, HIDDEN)
+                message = message.replace(secret, REDACTED)
             return f"answered {status}: {redact(one_line(message[:300]))}"
     return f"answered {status}"
 

@@ -32,7 +32,7 @@ class FilePacer:
             raise ConfigError(f"cannot write to {self._folder}; set WEBARC_STATE_DIR to a folder")
 
     @asynccontextmanager
-    async def turn(self, host: str, timeout: float) -> AsyncIterator[HostLock]:
+    async def lock(self, host: str, timeout: float) -> AsyncIterator[HostLock]:
         path = os.path.join(self._folder, hashlib.sha256(host.encode()).hexdigest()[:32])
         # A waiter holds the queue file, so whoever just had the lock cannot take it again first.
         queue_path = f"{path}.queue"
@@ -117,7 +117,7 @@ def _delete_if_expired(path: str, now: float) -> None:
     try:
         state = _FileHostLock(file).state
         state.normalise(now)
-        if state.pauses or state.ended + state.gap > now:
+        if state.pauses or state.ended_at + state.gap > now:
             return
         if os.name != "nt":
             os.unlink(path)

@@ -9,7 +9,7 @@ from urllib.parse import urldefrag, urljoin, urlsplit
 
 from webarc_dagster.clock import timestamp
 from webarc_dagster.model import FetchFailure, FetchRequest, FetchResponse
-from webarc_dagster.net.blocking import Get
+from webarc_dagster.net.blocking import BlockingGet
 
 _MAX_TIMEMAP_PAGES = 10
 _LINK = re.compile(r'<([^<>\s]*+)>((?:[^",<]++|"[^"]*+")*+)')
@@ -24,7 +24,7 @@ class Memento:
     at: str
 
 
-def mementos(get: Get, timemaps: str, url: str) -> list[Memento] | FetchFailure:
+def list_mementos(get: BlockingGet, timemaps: str, url: str) -> list[Memento] | FetchFailure:
     """All that the archive lists for the URL. Links to any other host are ignored."""
     pages, found = [timemaps + urldefrag(url).url], {}
     for page in pages:
@@ -35,7 +35,7 @@ def mementos(get: Get, timemaps: str, url: str) -> list[Memento] | FetchFailure:
             return response
         with response.body:
             text = response.body.read().decode(errors="replace")
-        listed = list(links(text))
+        listed = list(parse_links(text))
         if text.strip() and not any("rel" in parameters for _, parameters in listed):
             return FetchFailure("error_page", f"{response.final_url} is not a Memento TimeMap")
         for link, parameters in listed:
@@ -56,7 +56,9 @@ def nearest_first(copies: list[Memento], moment: str) -> list[Memento]:
     return sorted(copies, key=lambda it: abs(datetime.fromisoformat(it.at) - wanted))
 
 
-def original_bytes(get: Get, memento: Memento) -> tuple[Memento, FetchResponse] | FetchFailure:
+def fetch_original(
+    get: BlockingGet, memento: Memento
+) -> tuple[Memento, FetchResponse] | FetchFailure:
     """The archive may redirect to another of its copies; the one that was sent is returned."""
     address = _TIME_IN_PATH.sub(r"/\1id_/", memento.url, count=1)
     response = get(FetchRequest(address))
@@ -74,7 +76,7 @@ def original_bytes(get: Get, memento: Memento) -> tuple[Memento, FetchResponse] 
     )
 
 
-def links(text: str) -> Iterator[tuple[str, dict[str, str]]]:
+def parse_links(text: str) -> Iterator[tuple[str, dict[str, str]]]:
     """Each link of an application/link-format document, with its parameters."""
     for link in _LINK.finditer(text):
         parameters = _PARAMETER.findall(link[2])

@@ -12,7 +12,7 @@ _KEEP_EXPIRED_PAUSE_SECONDS = 70 * 86_400
 class PacingState:
     """Each wait is a start and a length, so that a clock set back cannot stretch it."""
 
-    ended: float = 0  # When the last response ended, in epoch seconds.
+    ended_at: float = 0  # When the last response ended, in epoch seconds.
     gap: float = 0  # Seconds that must pass after that, before the next request.
     in_flight: bool = False  # Still true when the holder was killed in mid-request.
     # By port: a Retry-After, or a Crawl-delay too long for one run. One that has ended stays
@@ -26,16 +26,16 @@ class PacingState:
         return cls(float(ended), float(gap), bool(in_flight), waits)
 
     def to_json(self) -> list[object]:
-        return [self.ended, self.gap, self.in_flight, self.pauses]
+        return [self.ended_at, self.gap, self.in_flight, self.pauses]
 
     def shifted(self, seconds: float) -> "PacingState":
         """The same state on a clock that is this many seconds ahead."""
         pauses = {port: (since + seconds, length) for port, (since, length) in self.pauses.items()}
-        return PacingState(self.ended + seconds, self.gap, self.in_flight, pauses)
+        return PacingState(self.ended_at + seconds, self.gap, self.in_flight, pauses)
 
     def normalise(self, now: float) -> None:
         """Allow for a killed holder and a clock set back, and drop pauses that ended long ago."""
-        self.ended = now if self.in_flight else min(self.ended, now)
+        self.ended_at = now if self.in_flight else min(self.ended_at, now)
         self.in_flight = False
         self.pauses = {
             port: (min(since, now), length)
@@ -52,7 +52,7 @@ class HostLock(Protocol):
 
 
 class Pacer(Protocol):
-    def turn(self, host: str, timeout: float) -> AbstractAsyncContextManager[HostLock]:
+    def lock(self, host: str, timeout: float) -> AbstractAsyncContextManager[HostLock]:
         """Lock the host. Raises TimeoutError if others keep it for `timeout` seconds."""
 
     async def close(self) -> None: ...

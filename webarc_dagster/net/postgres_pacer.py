@@ -10,7 +10,7 @@ import time
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
-from webarc_dagster.cluster import Session, lock_number
+from webarc_dagster.cluster import PostgresSession, lock_number
 from webarc_dagster.net.pacing import HostLock, PacingState
 
 _MIN_POLL_SECONDS = 0.01
@@ -23,11 +23,11 @@ _TRY_LOCK_UNLESS_QUEUED = """
 
 class PostgresPacer:
     def __init__(self) -> None:
-        self._session: Session | None = None
+        self._session: PostgresSession | None = None
 
     @asynccontextmanager
-    async def turn(self, host: str, timeout: float) -> AsyncIterator[HostLock]:
-        session = self._session = self._session or Session()
+    async def lock(self, host: str, timeout: float) -> AsyncIterator[HostLock]:
+        session = self._session = self._session or PostgresSession()
         lock, queue = lock_number(f"host {host}"), lock_number(f"queue {host}")
         # A waiter holds the queue's lock, so whoever just had the host cannot take it again first.
         if not session.query(_TRY_LOCK_UNLESS_QUEUED, queue, lock)[0][0]:
@@ -49,7 +49,7 @@ class PostgresPacer:
 
 
 class _RowHostLock:
-    def __init__(self, session: Session, host: str) -> None:
+    def __init__(self, session: PostgresSession, host: str) -> None:
         self._session = session
         self._host = host
         self.state = PacingState()
@@ -66,7 +66,7 @@ class _RowHostLock:
         )
 
 
-async def _wait_for_lock(session: Session, lock: int) -> None:
+async def _wait_for_lock(session: PostgresSession, lock: int) -> None:
     pause = _MIN_POLL_SECONDS
     while not session.query("SELECT pg_try_advisory_lock(%s)", lock)[0][0]:
         await asyncio.sleep(pause)

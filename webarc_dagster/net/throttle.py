@@ -47,7 +47,7 @@ class Throttle:
             timeout = self._max_wait + delay + self._lock_grace_seconds
             try:
                 lock = await stack.enter_async_context(
-                    self._pacer.turn(
+                    self._pacer.lock(
                         host.name, _REPEAT_LOCK_TIMEOUT_SECONDS if host.lock_timed_out else timeout
                     )
                 )
@@ -66,7 +66,7 @@ class Throttle:
             finally:
                 # The request may have been for robots.txt, and have raised the gap.
                 state.gap, state.in_flight = self._gap_within_run(host, delay), False
-                state.ended = time.time()
+                state.ended_at = time.time()
                 if self.is_too_slow_for_a_run(host, delay):
                     self._record_pause(state, host, port, _gap(host, delay))
                 lock.save()
@@ -88,7 +88,7 @@ class Throttle:
         paused_until = max(sum(state.pauses.get(str(port), ())), self._paused_until(host, now))
         if (visiting or host.visit_due) and gap > max_gap:
             gap, paused_until = max_gap, 0
-        until = max(paused_until, state.ended + max(gap, state.gap))
+        until = max(paused_until, state.ended_at + max(gap, state.gap))
         if paused_until > now + self._max_wait or until > now + max_gap:
             lock.save()  # As corrected above, or a clock set back would defer for ever.
             raise _deferred_error(host, until)

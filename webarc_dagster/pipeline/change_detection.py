@@ -9,7 +9,7 @@ from webarc_dagster.pipeline.workers.jobs import ParseFailure, ParseResult
 _MIN_TIME_BETWEEN_MINOR_VERSIONS = timedelta(days=1)
 
 
-def fault_in(
+def find_fault(
     parsed: ParseResult | ParseFailure, current: Version | None, before: Digests | None
 ) -> FetchFailure | None:
     """Why a capture must not become current, if there is a reason.
@@ -40,12 +40,14 @@ def fields_changed(target: Target, version: Version) -> bool:
     return any(version.fields.get(name, value) != value for name, value in target.fields.items())
 
 
-def worth_keeping(outcome: Outcome, current: Version | None, at: str, *, is_restless: bool) -> bool:
+def should_store_version(
+    outcome: Outcome, current: Version | None, at: str, *, is_volatile: bool
+) -> bool:
     """A volatile body has irrelevant parts that differ on every visit.
 
     So after one minor version, it gets another only once a day.
     """
-    if outcome is Outcome.MINOR and is_restless and current and current.outcome is outcome:
+    if outcome is Outcome.MINOR and is_volatile and current and current.outcome is outcome:
         elapsed = datetime.fromisoformat(at) - datetime.fromisoformat(current.fetched_at)
         return elapsed >= _MIN_TIME_BETWEEN_MINOR_VERSIONS
     return outcome is not Outcome.UNCHANGED

@@ -78,11 +78,11 @@ def changes_of(
                 yield Change(
                     key, new.fetched_at, new.outcome, new.url, new.label, None, number, diff
                 )
-    if (dead_link := death_of(visit)) and dead_link.at >= since:
+    if (dead_link := dead_link_change(visit)) and dead_link.at >= since:
         yield dead_link
 
 
-def death_of(visit: Visit | None) -> Change | None:
+def dead_link_change(visit: Visit | None) -> Change | None:
     if visit and (dead_since := _dead_since(visit)):
         return Change(visit.key, dead_since, visit.outcome, visit.url, visit.label, visit.reason)
     return None

@@ -17,12 +17,12 @@ from webarc_dagster.stages import CHUNKS, TEXT
 from webarc_dagster.urls import redact
 
 
-def produce(run: Run) -> Iterator[Sequence[publishing.Item]]:
+def produce(run: Run) -> Iterator[Sequence[publishing.ViewItem]]:
     targets = publishing.prefetched(run, partial(_prefetch, run))
     return publishing.view_batches(run, targets, partial(_chunks_view, run))
 
 
-def store(run: Run, batch: Sequence[publishing.Item]) -> list[Result]:
+def store(run: Run, batch: Sequence[publishing.ViewItem]) -> list[Result]:
     return publishing.store(run, CHUNKS, batch)
 
 

@@ -72,11 +72,11 @@ def unified(changes: Sequence[Hunk]) -> str:
 def by_word(hunk: Hunk, context: int = _CONTEXT_CHARACTERS) -> Iterator[tuple[Side, str]]:
     """The hunk as one text in pieces, with long unchanged stretches cut short."""
     for edit in _in_slices(hunk.edits):
-        yield from pieces_of(edit, context)
+        yield from word_diff(edit, context)
         yield "same", "\n"
 
 
-def pieces_of(edit: Edit, context: int) -> Iterator[tuple[Side, str]]:
+def word_diff(edit: Edit, context: int) -> Iterator[tuple[Side, str]]:
     old, new = (_words("\n".join(lines)) for lines in (edit.old, edit.new))
     for words in _merge_across_spaces(list(_edits(old, new))):
         if words.old == words.new:
@@ -109,7 +109,7 @@ def excerpt(changes: Sequence[Hunk], width: int = 90) -> Iterator[str]:
                     yield from (sign + part for part in textwrap.wrap(line[: width * 50], width))
 
 
-def marked(side: Side, text: str) -> str:
+def mark_up(side: Side, text: str) -> str:
     return _MARKUP[side].format(text)
 
 

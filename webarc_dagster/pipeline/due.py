@@ -16,7 +16,7 @@ from webarc_dagster.pipeline.change_detection import fields_changed
 from webarc_dagster.urls import redact
 
 DUE_NOW = "1970-01-01T00:00:00.000000Z"
-DELIVERY = "delivery"
+DELIVERY_MEMO = "delivery"
 
 _FIRST_RETRY_SECONDS = 60
 _MAX_RETRY_SECONDS = 24 * 3600
@@ -37,7 +37,7 @@ def due_at(archive: Archive, target: Target) -> str | None:
     times = [next_tick(target, visit)]
     if visit.outcome is Outcome.FAILED and visit.reason != "selector_empty":
         times.append(retry_at(visit.checked_at, visit.failures))
-    delivery = archive.memo(DELIVERY, target.key) if target.source == WATCH else None
+    delivery = archive.memo(DELIVERY_MEMO, target.key) if target.source == WATCH else None
     if delivery and delivery.data["failures"]:
         times.append(retry_at(max(delivery.at, visit.checked_at), delivery.data["failures"]))
     return min(times)

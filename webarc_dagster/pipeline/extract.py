@@ -17,11 +17,11 @@ from webarc_dagster.stages import TEXT
 _PARSE_AHEAD_TARGETS = 64
 
 
-def produce(run: Run) -> Iterator[Sequence[publishing.Item]]:
+def produce(run: Run) -> Iterator[Sequence[publishing.ViewItem]]:
     return publishing.view_batches(run, _parse_ahead(run), partial(_text_view, run))
 
 
-def store(run: Run, batch: Sequence[publishing.Item]) -> list[Result]:
+def store(run: Run, batch: Sequence[publishing.ViewItem]) -> list[Result]:
     return publishing.store(run, TEXT, batch)
 
 

@@ -10,16 +10,16 @@ from webarc_dagster.model import Json, Rules
 from webarc_dagster.parsers.fields.rule import is_machine_readable
 from webarc_dagster.parsers.numbers import parse_number
 
-MODEL = "model"
+MODEL_MEMO = "model"
 
 
 def model_answer(archive: Archive, version: Version) -> Mapping[str, Any]:
     """Answers are keyed by content hash, so minor versions and reverted texts reuse them."""
-    memo = archive.memo(MODEL, answer_name(version)) if version.digests else None
+    memo = archive.memo(MODEL_MEMO, model_memo_name(version)) if version.digests else None
     return memo.data if memo else {}
 
 
-def answer_name(version: Version) -> str:
+def model_memo_name(version: Version) -> str:
     assert version.digests
     return f"{version.key} {version.digests.gist}"
 

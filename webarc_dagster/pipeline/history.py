@@ -82,7 +82,7 @@ def _removal_event(memo: Memo, urls: Mapping[str | None, str]) -> Event:
     return Event(memo.at, "purged" if memo.type == PURGE else "written_off", url, detail=detail)
 
 
-def pick(versions: Sequence[Version], which: int | str) -> int:
+def select_version_number(versions: Sequence[Version], which: int | str) -> int:
     """The number, from 1, of the version with this number or current at this date."""
     key = versions[0].key
     if isinstance(which, int):

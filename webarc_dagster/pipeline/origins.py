@@ -5,7 +5,7 @@ from webarc_dagster.clock import short_time
 
 IMPORTED, SECOND_HAND, REBUILT = "imported", "second_hand", "rebuilt"
 NOT_FIRST_HAND = (IMPORTED, SECOND_HAND)
-MEMENTO = "content-location"  # The header that names the web archive's copy.
+MEMENTO_HEADER = "content-location"  # The header that names the web archive's copy.
 
 
 def caveat(version: Version) -> str | None:
@@ -13,7 +13,9 @@ def caveat(version: Version) -> str | None:
         return "imported: saved by hand, not fetched by webarc"
     if version.origin == SECOND_HAND:
         captured_at = short_time(version.fetched_at)
-        return f"second-hand: captured on {captured_at} UTC by {version.headers.get(MEMENTO)}"
+        return (
+            f"second-hand: captured on {captured_at} UTC by {version.headers.get(MEMENTO_HEADER)}"
+        )
     if version.origin == REBUILT:
         lost = "rebuilt: its sidecar was lost, and with it the headers, redirects and fields"
         return f"{version.reason}; {lost}" if version.reason else lost

@@ -10,7 +10,7 @@ from webarc_dagster.model import Json, Target
 from webarc_dagster.pipeline.run import Result, Run, in_batches
 
 # A target with a view to write, a view that is up to date, or the reason that it has no view.
-Item = tuple[Target, PendingView | View | str]
+ViewItem = tuple[Target, PendingView | View | str]
 MakeView = Callable[[Target, Version], PendingView | View]
 
 NO_COPY = "the archive has no good copy"
@@ -18,27 +18,27 @@ _PREFETCH_TARGETS = 256
 
 
 def view_batches(
-    run: Run, targets: Iterable[Target], make_view: MakeView, most_items: int = 256
-) -> Iterator[Sequence[Item]]:
-    def make_item(target: Target) -> Item:
+    run: Run, targets: Iterable[Target], make_view: MakeView, max_items: int = 256
+) -> Iterator[Sequence[ViewItem]]:
+    def make_item(target: Target) -> ViewItem:
         try:
             version = run.archive.current(target.key)
             return target, make_view(target, version) if version else NO_COPY
         except (ArchiveError, NotArchivedError) as error:
             return target, str(error)
 
-    return in_batches(map(make_item, targets), _size_in_memory, most_items, most_bytes=16_000_000)
+    return in_batches(map(make_item, targets), _size_in_memory, max_items, max_bytes=16_000_000)
 
 
 def prefetched(run: Run, prefetch: Callable[[list[Target]], None]) -> Iterator[Target]:
     """The pending targets. With a remote store, each group's files are first read in parallel."""
-    for group in in_batches(run.waiting, lambda _: 0, _PREFETCH_TARGETS, most_bytes=1):
+    for group in in_batches(run.pending_targets, lambda _: 0, _PREFETCH_TARGETS, max_bytes=1):
         if run.archive.store.is_remote:
             prefetch(group)
         yield from group
 
 
-def store(run: Run, stage: str, batch: Sequence[Item]) -> list[Result]:
+def store(run: Run, stage: str, batch: Sequence[ViewItem]) -> list[Result]:
     views = run.archive.views
 
     def is_changed(pending: PendingView) -> bool:
@@ -51,7 +51,7 @@ def store(run: Run, stage: str, batch: Sequence[Item]) -> list[Result]:
     return results
 
 
-def result_of(item: Item, is_changed: Callable[[PendingView], bool]) -> Result:
+def result_of(item: ViewItem, is_changed: Callable[[PendingView], bool]) -> Result:
     target, output = item
     if isinstance(output, PendingView):
         return Result(target, output.view, is_changed=is_changed(output))
@@ -70,7 +70,7 @@ def out_of_date(stage: str) -> NotArchivedError:
     return NotArchivedError(f"its {stage} is missing or out of date; run that stage first")
 
 
-def _size_in_memory(item: Item) -> int:
+def _size_in_memory(item: ViewItem) -> int:
     output = item[1]
     if isinstance(output, PendingView) and isinstance(output.content, bytes):
         return len(output.content)

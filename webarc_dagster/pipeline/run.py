@@ -45,13 +45,13 @@ class Run:
     report: Report = field(default_factory=Report)
     download_process: Process | None = None  # If one was started before the run.
     raw_batches: Iterator[Sequence[Any]] | None = None  # If the raw stage has already begun.
-    carried: set[str] = field(default_factory=set)  # Keys that have been through every stage.
-    is_part: bool = False  # Only some targets, processed while the fetch goes on.
+    completed_keys: set[str] = field(default_factory=set)  # Already through every stage.
+    is_early_batch: bool = False  # Only some targets, processed while the fetch goes on.
 
     @property
-    def waiting(self) -> list[Target]:
+    def pending_targets(self) -> list[Target]:
         """The targets that have not yet been through the stages after raw."""
-        return [target for target in self.targets if target.key not in self.carried]
+        return [target for target in self.targets if target.key not in self.completed_keys]
 
 
 @dataclass(frozen=True, slots=True)
@@ -66,13 +66,13 @@ class Result:
 
 
 def in_batches(
-    items: Iterable[T], size_of: Callable[[T], int], most_items: int, most_bytes: int
+    items: Iterable[T], size_of: Callable[[T], int], max_items: int, max_bytes: int
 ) -> Iterator[list[T]]:
     batch, size = [], 0
     for item in items:
         batch.append(item)
         size += size_of(item)
-        if len(batch) >= most_items or size >= most_bytes:
+        if len(batch) >= max_items or size >= max_bytes:
             yield batch
             batch, size = [], 0
     if batch:

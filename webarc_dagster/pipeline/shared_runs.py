@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 
-from webarc_dagster.cluster import Session, lock_number
+from webarc_dagster.cluster import PostgresSession, lock_number
 
 _UNFINISHED_RUNS_QUERY = """
     SELECT id, lock IN (
@@ -19,7 +19,7 @@ def track_run(
 ) -> Iterator[frozenset[str]]:
     """Yields the ids of killed runs. The row is deleted last, so a kill at any point shows."""
     lock = lock_number(f"run {run_id}")
-    with closing(Session()) as session:
+    with closing(PostgresSession()) as session:
         session.query("SELECT pg_advisory_lock(%s)", lock)
         session.query(
             "INSERT INTO webarc_runs VALUES (%s, %s, now()) ON CONFLICT DO NOTHING", run_id, lock
@@ -39,11 +39,11 @@ def track_run(
 
 def unfinished() -> dict[str, bool]:
     """Whether each unfinished run is alive. One that is not was killed."""
-    with closing(Session()) as session:
+    with closing(PostgresSession()) as session:
         return _unfinished(session)
 
 
-def _unfinished(session: Session) -> dict[str, bool]:
+def _unfinished(session: PostgresSession) -> dict[str, bool]:
     rows = session.query(_UNFINISHED_RUNS_QUERY)
     # Locks are read later than rows, and a run may have finished normally in between.
     still_unfinished = {run_id for (run_id,) in session.query("SELECT id FROM webarc_runs")}

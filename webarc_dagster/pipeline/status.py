@@ -49,17 +49,17 @@ class Status:
     purged_at: str | None = None  # Unless it has been captured again.
 
     @property
-    def is_past(self) -> bool:
+    def is_inactive(self) -> bool:
         """No longer listed, so its failures no longer need fixing."""
         return self.retired or self.reason == "delisted"
 
     @property
     def is_bad(self) -> bool:
-        return self.outcome is not None and not self.outcome.healthy and not self.is_past
+        return self.outcome is not None and not self.outcome.healthy and not self.is_inactive
 
     @property
-    def is_well(self) -> bool:
-        is_unreadable = self.note == _UNREADABLE_NOTE and not self.is_past
+    def is_healthy(self) -> bool:
+        is_unreadable = self.note == _UNREADABLE_NOTE and not self.is_inactive
         return not (self.is_bad or self.overdue or is_unreadable)
 
 

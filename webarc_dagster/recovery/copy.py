@@ -11,8 +11,8 @@ from webarc_dagster.archive.format_file import has_format_file
 from webarc_dagster.archive.layout import (
     FORMAT_FILE,
     JOURNAL,
+    PRIMARY_AREAS,
     SIDECAR,
-    TRUTH_AREAS,
     VERSIONS,
     VIEW_AREAS,
     writing_order,
@@ -68,7 +68,7 @@ def copy_archive(source: Store, destination: Store, progress: CopyProgress) -> C
             path: data for path, data in batch.items() if existing_hashes.get(path) != digests[path]
         }
         with destination.lock():
-            destination.write(to_write, read_only=next(iter(batch)).startswith(TRUTH_AREAS))
+            destination.write(to_write, read_only=next(iter(batch)).startswith(PRIMARY_AREAS))
         hashes |= digests
         written += to_write
         progress("copying", len(hashes), len(paths))
@@ -102,7 +102,7 @@ def _paths_to_copy(store: Store, audit: ArchiveAudit) -> list[str]:
 
 
 def _existing_paths(destination: Store, incoming: set[str]) -> set[str]:
-    existing = {path for area in (*TRUTH_AREAS, *VIEW_AREAS) for path in destination.paths(area)}
+    existing = {path for area in (*PRIMARY_AREAS, *VIEW_AREAS) for path in destination.paths(area)}
     for path in sorted(existing - incoming):
         if path.startswith(JOURNAL) or (path.startswith(VERSIONS) and path.endswith(SIDECAR)):
             raise ConfigError(

@@ -40,7 +40,7 @@ class ExpectedFiles:
             self.segments.add(path)
             if not (is_intact := journal.is_intact(path, data)):
                 self.broken_segments[path] = data
-            for _, record in journal.readable(data):
+            for _, record in journal.readable_lines(data):
                 if isinstance(record, JournalEntry):
                     self._add_entry(record, is_intact=is_intact)
                 elif record.removes_files:

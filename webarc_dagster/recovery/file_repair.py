@@ -167,12 +167,12 @@ class FileRepairer:
         for origin, data in copies.items():
             if journal.is_intact(fault.path, data):
                 self._replace(fault.path, data)
-                records = (record for _, record in journal.readable(data))
+                records = (record for _, record in journal.readable_lines(data))
                 entries = (record for record in records if isinstance(record, JournalEntry))
                 self._recorded |= {entry.version or "" for entry in entries}
                 return Repair(fault, f"restore it from {origin}", is_fixed=True)
         if self._apply:
-            lines = [self._salvage_line(*line) for line in journal.readable(damaged)]
+            lines = [self._salvage_line(*line) for line in journal.readable_lines(damaged)]
             with self._store.lock():
                 keep_damaged_copy(self._store, fault.path)
                 journal.replace(self._store, fault.path, b"".join(lines))

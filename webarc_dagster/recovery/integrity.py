@@ -2,7 +2,7 @@
 
 from webarc_dagster.model import Outcome
 from webarc_dagster.pipeline.run import Run
-from webarc_dagster.recovery.verify import Fault, written_faults
+from webarc_dagster.recovery.verify import Fault, read_back_faults
 
 
 def check_run(run: Run) -> tuple[int, list[Fault]]:
@@ -15,7 +15,7 @@ def check_run(run: Run) -> tuple[int, list[Fault]]:
         for version in filter(None, map(archive.current, sorted(keys)))
         if version.fetched_at >= run.started_at or version.key in damaged_before
     ]
-    faults = list(written_faults(archive.store, versions))
+    faults = list(read_back_faults(archive.store, versions))
     if (damaged := sorted({str(fault.key) for fault in faults})) != damaged_before:
         with archive.writing():
             archive.state.damaged_keys.put(run.source, damaged)

@@ -31,7 +31,7 @@ from webarc_dagster.runs.plan import Plan
 from webarc_dagster.search.index import SearchIndex
 from webarc_dagster.stages import VIEW_STAGES
 from webarc_dagster.watches.facts import facts_asset_path
-from webarc_dagster.workspace.dagster_home import own_home
+from webarc_dagster.workspace.dagster_home import project_dagster_home
 from webarc_dagster.workspace.workspace import STATE_FOLDER, Workspace
 
 _HISTORY_BY_BACKEND = {
@@ -41,7 +41,7 @@ _HISTORY_BY_BACKEND = {
 
 
 @dataclass(frozen=True, slots=True)
-class Purge:
+class PurgeResult:
     key: str
     versions: int
     files: Sequence[str]
@@ -59,7 +59,7 @@ class StoredFiles:
     duplicates: Sequence[str]  # Versions of other keys with the same bytes, which a purge leaves.
 
 
-def purge(workspace: Workspace, key: str, *, reason: str | None = None) -> Purge:
+def purge(workspace: Workspace, key: str, *, reason: str | None = None) -> PurgeResult:
     """Remove every version of the key, and all that was made from them. It cannot be undone."""
     from webarc_dagster.pipeline import resume  # Its locks are slow to import.
 
@@ -76,13 +76,13 @@ def purge(workspace: Workspace, key: str, *, reason: str | None = None) -> Purge
     # An offline run updates the web index and finalizes the archive.
     lifecycle.execute(workspace, Plan(source, [key], offline=True))
     facts_asset = facts_asset_path(key.partition(":")[2]) if source == WATCH else None
-    erase_metadata(own_home(workspace), key, facts_asset)
+    erase_metadata(project_dagster_home(workspace), key, facts_asset)
     with suppress(FileNotFoundError):
         shutil.rmtree(workspace.state_dir / "report")
     return _purge_result(workspace, stored)
 
 
-def preview_purge(workspace: Workspace, key: str) -> Purge:
+def preview_purge(workspace: Workspace, key: str) -> PurgeResult:
     """What `purge` would remove."""
     stored = stored_files(workspace.archive, workspace.catalog.known_key(key))
     return _purge_result(workspace, stored)
@@ -105,7 +105,7 @@ def purge_archive(archive: Archive, key: str, reason: str | None = None) -> Stor
         rows |= {
             state.memos(record.type).row_name(record.name)
             for data in segments.values()
-            for _, record in journal.readable(data)
+            for _, record in journal.readable_lines(data)
             if isinstance(record, Memo) and _holds_content(record, key)
         }
         state.erase(rows)  # Some hold the start of the text.
@@ -133,7 +133,7 @@ def stored_files(archive: Archive, key: str) -> StoredFiles:
     return StoredFiles(key, sorted(versions), sorted(files), duplicates)
 
 
-def _purge_result(workspace: Workspace, stored: StoredFiles) -> Purge:
+def _purge_result(workspace: Workspace, stored: StoredFiles) -> PurgeResult:
     is_mapped = stored.key.startswith(f"{WEB}:")
     keys = workspace.archive.state.heads.keys(f"{stored.key}.") if is_mapped else ()
     further_keys = sorted(filter(workspace.archive.head, keys))
@@ -146,7 +146,7 @@ def _purge_result(workspace: Workspace, stored: StoredFiles) -> Purge:
     ]
     is_listed = bool(workspace.catalog.targets(stored.key.partition(":")[0], [stored.key]))
     out_of_reach = list(filter(None, places))
-    return Purge(stored.key, len(stored.versions), stored.files, is_listed, out_of_reach)
+    return PurgeResult(stored.key, len(stored.versions), stored.files, is_listed, out_of_reach)
 
 
 def _view_paths(archive: Archive, key: str) -> Iterator[str]:
@@ -163,7 +163,9 @@ def _view_paths(archive: Archive, key: str) -> Iterator[str]:
         if path.endswith(SIDECAR)
     }
     for (path, name), data in zip(sidecars.items(), store.read_many(sidecars), strict=True):
-        if data and journal.quoted(key) in b"".join(data.splitlines()[:2]):  # Its first member.
+        if data and journal.json_string(key) in b"".join(
+            data.splitlines()[:2]
+        ):  # Its first member.
             yield from (path, path.removesuffix(SIDECAR))
             # A view with no sidecar of its own is found by the name that it shares with this one.
             stem, _, extension = name.removesuffix(SIDECAR).rpartition(".")
@@ -179,12 +181,14 @@ def _holds_content(record: JournalEntry | Memo, key: str) -> bool:
 def _segments_with_memos(store: Store, key: str) -> Iterator[tuple[str, bytes]]:
     paths = journal.segments_for(store, key)
     for path, data in zip(paths, store.read_many(paths), strict=True):
-        if data and journal.quoted(key) in data and _without_memos(data, key) != data:
+        if data and journal.json_string(key) in data and _without_memos(data, key) != data:
             yield path, data
 
 
 def _without_memos(segment: bytes, key: str) -> bytes:
-    removed = {line for line, record in journal.readable(segment) if _holds_content(record, key)}
+    removed = {
+        line for line, record in journal.readable_lines(segment) if _holds_content(record, key)
+    }
     return b"".join(line for line in segment.splitlines(keepends=True) if line not in removed)
 
 
@@ -193,4 +197,4 @@ def _scrub_journal(store: Store, segments: dict[str, bytes], key: str) -> None:
         journal.replace(store, path, _without_memos(data, key))
     damaged = store.paths(f"{DAMAGED_FOLDER}/journal")
     found = zip(damaged, store.read_many(damaged), strict=True)
-    store.delete([path for path, data in found if data and journal.quoted(key) in data])
+    store.delete([path for path, data in found if data and journal.json_string(key) in data])

@@ -95,7 +95,7 @@ def _stale_locations(workspace: Workspace, target: Target, version: Version) -> 
         locations[FACTS] = f"{derived}/facts"
     for table, location in locations.items():
         view = archive.views.get(table, target.key)
-        if not (view and view.shows(version)) or (
+        if not (view and view.is_made_from(version)) or (
             table == TEXT and view.basis != text_basis(version, target.rules)
         ):
             yield location

@@ -11,7 +11,7 @@ from webarc_dagster.citations.git_history import first_cited
 from webarc_dagster.clock import now
 from webarc_dagster.errors import ArchiveError, ConfigError, UsageError
 from webarc_dagster.model import WEB, FetchFailure, Target
-from webarc_dagster.net.blocking import Get
+from webarc_dagster.net.blocking import BlockingGet
 from webarc_dagster.pipeline.history import history_of
 from webarc_dagster.pipeline.origins import caveat
 from webarc_dagster.pipeline.texts import Texts
@@ -131,7 +131,7 @@ def _recover_lost_pages(
 
 
 def _store_second_hand_copy(
-    workspace: Workspace, get: Get, timemaps: str, texts: Texts, target: Target
+    workspace: Workspace, get: BlockingGet, timemaps: str, texts: Texts, target: Target
 ) -> tuple[str, ActionState]:
     copy = find_copy(get, timemaps, texts, target, _first_needed_at(workspace, target))
     if isinstance(copy, FetchFailure):

@@ -17,12 +17,12 @@ from webarc_dagster.citations import git_log
 from webarc_dagster.clock import now
 from webarc_dagster.errors import ArchiveError, ConfigError, UsageError
 from webarc_dagster.model import FetchFailure, FetchRequest
-from webarc_dagster.net.blocking import Get, blocking_get
+from webarc_dagster.net.blocking import BlockingGet, blocking_get
 from webarc_dagster.pipeline.fetch.pauses import HostPauses
 from webarc_dagster.recovery.file_repair import FileRepairer, Repair, keep_damaged_copy
 from webarc_dagster.recovery.verify import ArchiveAudit, Fault, faults_on_opening
 from webarc_dagster.runs import lifecycle
-from webarc_dagster.urls import HIDDEN, redact
+from webarc_dagster.urls import REDACTED, redact
 from webarc_dagster.workspace.workspace import Workspace
 
 
@@ -58,7 +58,7 @@ def repair_archive(
 
 
 @contextmanager
-def source_fetchers(workspace: Workspace) -> Iterator[Callable[[str], Get]]:
+def source_fetchers(workspace: Workspace) -> Iterator[Callable[[str], BlockingGet]]:
     """Yields a function that returns each source's fetcher, opened on first use."""
     with ExitStack() as stack:
 
@@ -72,7 +72,7 @@ def source_fetchers(workspace: Workspace) -> Iterator[Callable[[str], Get]]:
             return host_pauses.until
 
         @cache
-        def fetcher_for(source: str) -> Get:
+        def fetcher_for(source: str) -> BlockingGet:
             return stack.enter_context(
                 blocking_get(lifecycle.config_for(workspace, source), pauses())
             )
@@ -114,12 +114,12 @@ def _make_openable(workspace: Workspace, opening_faults: Sequence[Fault]) -> Non
 
 
 def _fetch_live_page(
-    workspace: Workspace, fetcher_for: Callable[[str], Get], key: str, url: str
+    workspace: Workspace, fetcher_for: Callable[[str], BlockingGet], key: str, url: str
 ) -> bytes | None:
     source = key.partition(":")[0]
     if source not in workspace.catalog.sources:
         return None
-    if HIDDEN in url:
+    if REDACTED in url:
         with suppress(UsageError, ArchiveError):
             listed = workspace.catalog.targets(source, [key])
             url = next((it.url for it in listed if redact(it.url) == url), url)

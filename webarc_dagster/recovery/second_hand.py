@@ -3,9 +3,9 @@
 from webarc_dagster.archive.archive import Archive
 from webarc_dagster.archive.records import PURGE
 from webarc_dagster.model import FetchFailure, Outcome, Target
-from webarc_dagster.net.blocking import Get
-from webarc_dagster.net.memento import mementos, nearest_first, original_bytes
-from webarc_dagster.pipeline.origins import MEMENTO, SECOND_HAND
+from webarc_dagster.net.blocking import BlockingGet
+from webarc_dagster.net.memento import fetch_original, list_mementos, nearest_first
+from webarc_dagster.pipeline.origins import MEMENTO_HEADER, SECOND_HAND
 from webarc_dagster.pipeline.texts import Texts
 from webarc_dagster.recovery.external_copy import ExternalCopy, examine_copy
 from webarc_dagster.urls import redact
@@ -26,15 +26,15 @@ def is_lost(archive: Archive, target: Target) -> bool:
 
 
 def find_copy(
-    get: Get, timemaps: str, texts: Texts, target: Target, moment: str
+    get: BlockingGet, timemaps: str, texts: Texts, target: Target, moment: str
 ) -> ExternalCopy | FetchFailure:
     """The good copy nearest to `moment`. A web archive captures error pages too."""
-    found = mementos(get, timemaps, target.url)
+    found = list_mementos(get, timemaps, target.url)
     if isinstance(found, FetchFailure):
         return found
     failure = FetchFailure("not_found", "the web archive has no copy of it")
     for candidate in nearest_first(found, moment)[:_MAX_TRIES]:
-        result = original_bytes(get, candidate)
+        result = fetch_original(get, candidate)
         if isinstance(result, FetchFailure):
             failure = result
             continue
@@ -45,7 +45,7 @@ def find_copy(
         headers = {
             name: value for name, value in response.headers.items() if name.startswith("content-")
         }
-        headers[MEMENTO] = memento.url
+        headers[MEMENTO_HEADER] = memento.url
         copy = examine_copy(texts, target, body, headers, SECOND_HAND, memento.at)
         if not copy.rejection:
             return copy

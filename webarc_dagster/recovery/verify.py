@@ -141,7 +141,11 @@ class ArchiveAudit:
         self.expected.read_journal()
         for path, version in self.versions.items():
             is_known = path in self.expected.entries or path in self.expected.purged
-            if path.startswith(VERSIONS) and not is_known and journal.quoted(path) not in pending:
+            if (
+                path.startswith(VERSIONS)
+                and not is_known
+                and journal.json_string(path) not in pending
+            ):
                 detail = "the journal has lost the line that records this version"
                 yield Fault(path, "unrecorded", "journal", version.key, detail)
 
@@ -198,7 +202,7 @@ def view_faults(archive: Archive, unfinished_runs: Collection[str] = ()) -> Iter
         if not current or (visit and visit.run in unfinished_runs):
             continue
         for table in VIEW_TABLES:
-            if (view := archive.views.get(table, key)) and view.shows(current):
+            if (view := archive.views.get(table, key)) and view.is_made_from(current):
                 files.append((view.path, key, view.size, view.sha256))
                 if view.sidecar_sha256:
                     files.append((view.path + SIDECAR, key, None, view.sidecar_sha256))
@@ -207,7 +211,7 @@ def view_faults(archive: Archive, unfinished_runs: Collection[str] = ()) -> Iter
         yield from _checksum_faults(path, "view", key, checksum, Checksum(size or 0, digest))
 
 
-def written_faults(store: Store, versions: Sequence[Version]) -> Iterator[Fault]:
+def read_back_faults(store: Store, versions: Sequence[Version]) -> Iterator[Fault]:
     """Reads these versions back, and nothing else."""
     bodies = checksums(store, [version.path for version in versions])
     sidecars = store.read_many(version.path + SIDECAR for version in versions)

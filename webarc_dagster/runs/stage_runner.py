@@ -20,14 +20,14 @@ _MAX_EARLY_BATCH_WAIT_SECONDS = 10  # So that a slow run's pages are soon search
 
 @dataclass(frozen=True, slots=True)
 class Artifacts:
-    """What a stage makes. Nothing is made or written until `stored` is iterated."""
+    """What a stage makes. Nothing is made or written until `store_all` is iterated."""
 
     run: Run
     stage: str
     batches: Iterator[Sequence[Any]]
     store: Callable[[Sequence[Any]], list[Result]]
 
-    def stored(self) -> StageResults:
+    def store_all(self) -> StageResults:
         """While the raw stage waits for the network, it runs later stages on fetched targets."""
         try:
             yield from (
@@ -80,14 +80,14 @@ def run_stages(run: Run) -> None:
     """Do a run's work with no orchestrator."""
     for stage in STAGES:
         if stage.name in run.stages:
-            for _ in artifacts_of(run, stage).stored():
+            for _ in artifacts_of(run, stage).store_all():
                 pass
 
 
 def _run_later_stages(run: Run, targets: Sequence[Target]) -> StageResults:
-    early_batch = replace(run, targets=tuple(targets), is_part=True)
+    early_batch = replace(run, targets=tuple(targets), is_early_batch=True)
     for stage in STAGES:
         if stage.after and stage.name in run.stages and targets:
-            with closing(artifacts_of(early_batch, stage).stored()) as stored:
+            with closing(artifacts_of(early_batch, stage).store_all()) as stored:
                 yield from stored
-    run.carried.update(target.key for target in targets)
+    run.completed_keys.update(target.key for target in targets)

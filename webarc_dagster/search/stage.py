@@ -19,14 +19,14 @@ from webarc_dagster.stages import CHUNKS
 _MAX_TARGETS_PER_COMMIT = 4096
 
 
-def produce(run: Run) -> Iterator[Sequence[publishing.Item]]:
+def produce(run: Run) -> Iterator[Sequence[publishing.ViewItem]]:
     if is_worker():  # Nobody searches here. Other machines index the chunks when they search.
         yield from publishing.view_batches(
-            run, run.waiting, partial(_chunks, run), _MAX_TARGETS_PER_COMMIT
+            run, run.pending_targets, partial(_chunks, run), _MAX_TARGETS_PER_COMMIT
         )
         return
     index = SearchIndex(run.state_dir)
-    if not run.listing.problems and not run.is_part:
+    if not run.listing.problems and not run.is_early_batch:
         listed = {target.key for target in run.listing.targets}
         index.remove([key for key in run.archive.visited_keys(run.source) if key not in listed])
     targets = publishing.prefetched(run, partial(_prefetch, run, index))
@@ -35,10 +35,10 @@ def produce(run: Run) -> Iterator[Sequence[publishing.Item]]:
     )
 
 
-def store(run: Run, batch: Sequence[publishing.Item]) -> list[Result]:
+def store(run: Run, batch: Sequence[publishing.ViewItem]) -> list[Result]:
     if pending_views := [output for _, output in batch if isinstance(output, PendingView)]:
         # Each thread makes a segment to be merged, and during a fetch no core is idle.
-        threads = 1 if run.is_part else 2
+        threads = 1 if run.is_early_batch else 2
         SearchIndex(run.state_dir).replace((_update(run, it) for it in pending_views), threads)
     return [publishing.result_of(item, is_changed=lambda _: True) for item in batch]
 

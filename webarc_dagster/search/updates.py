@@ -41,7 +41,7 @@ def updates_for(archive: Archive, texts: Texts, targets: Sequence[Target]) -> It
             done.add(key)
             yield IndexUpdate(key, view.sha256, map(from_json, lines.splitlines()), caveats[key])
     rest = ((target, version) for target, version in current if target.key not in done)
-    for batch in in_batches(rest, lambda it: it[1].size, _MAX_PARSED_AHEAD, most_bytes=16_000_000):
+    for batch in in_batches(rest, lambda it: it[1].size, _MAX_PARSED_AHEAD, max_bytes=16_000_000):
         for target, version in batch:
             with suppress(ArchiveError):
                 texts.examine(version, target.rules)

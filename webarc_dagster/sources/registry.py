@@ -9,7 +9,7 @@ from typing import Any, get_args
 from pydantic import ValidationError
 
 from webarc_dagster.config import CONFIG_FILE, SourceSettings
-from webarc_dagster.config.load import explain
+from webarc_dagster.config.load import describe_validation_error
 from webarc_dagster.errors import ConfigError
 from webarc_dagster.sources.adapter import Adapter, Options
 
@@ -33,7 +33,9 @@ def load_adapter(root: Path, source: SourceSettings) -> Adapter[Any]:
             source.options, context={"root": root}
         )
     except ValidationError as error:
-        message = explain(error.errors()[0], source.options, within=f"{config_key}.options")
+        message = describe_validation_error(
+            error.errors()[0], source.options, within=f"{config_key}.options"
+        )
         raise ConfigError(message) from None
     return adapter_class(options, root)
 

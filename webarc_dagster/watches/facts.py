@@ -26,7 +26,7 @@ def write_facts(run: Run, target: Target, answered: Revision | None) -> None:
     view = None if run.force else views.fresh(_TABLE, target.key, path, basis)
     if view and answered and answered.version.path <= view.facts["version"]:
         view = None  # An answer that came late belongs to a line that is already written.
-    if view and view.shows(current):
+    if view and view.is_made_from(current):
         return
     lines, start = _stored_lines(run.archive, view)
     last = json.loads(lines[-1])["fields"] if lines else None

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from webarc_dagster.config import Config
 from webarc_dagster.errors import WebarcError
 from webarc_dagster.model import Target
-from webarc_dagster.pipeline.due import DELIVERY
+from webarc_dagster.pipeline.due import DELIVERY_MEMO
 from webarc_dagster.pipeline.run import Run
 from webarc_dagster.stages import RAW, TEXT
 from webarc_dagster.watches.facts import write_facts
@@ -43,7 +43,7 @@ def follow_up(run: Run) -> None:
 
 def _had_destinations(run: Run, target: Target) -> bool:
     """Messages pending for a removed destination must be dropped, or retries would never end."""
-    delivery = run.archive.memo(DELIVERY, target.key)
+    delivery = run.archive.memo(DELIVERY_MEMO, target.key)
     return bool(delivery and delivery.data["told"])
 
 

@@ -7,7 +7,7 @@ from webarc_dagster.clock import now
 from webarc_dagster.config import ModelTask
 from webarc_dagster.model import Target
 from webarc_dagster.pipeline.diff import unified
-from webarc_dagster.pipeline.field_values import MODEL, answer_name, model_answer
+from webarc_dagster.pipeline.field_values import MODEL_MEMO, model_answer, model_memo_name
 from webarc_dagster.pipeline.run import Run
 from webarc_dagster.watches.revisions import Revision, latest_revision
 
@@ -25,7 +25,9 @@ def query_model(run: Run, target: Target, task: ModelTask) -> Revision | None:
     text = run.texts.text(revision.version, target.rules)
     answer = ask_model(run.config.llm, task, text, unified(revision.hunks()) or None)
     data = {**asdict(answer), "model": run.config.llm.model, "version": revision.version.path}
-    run.archive.add_memo(Memo(MODEL, target.key, answer_name(revision.version), now(), data))
+    run.archive.add_memo(
+        Memo(MODEL_MEMO, target.key, model_memo_name(revision.version), now(), data)
+    )
     return revision
 
 

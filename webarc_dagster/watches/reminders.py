@@ -13,7 +13,7 @@ from webarc_dagster.config import WatchSettings
 from webarc_dagster.errors import WebarcError
 from webarc_dagster.model import Json, Target
 from webarc_dagster.pipeline.diff import excerpt
-from webarc_dagster.pipeline.due import DELIVERY
+from webarc_dagster.pipeline.due import DELIVERY_MEMO
 from webarc_dagster.pipeline.field_values import model_answer
 from webarc_dagster.pipeline.run import Run
 from webarc_dagster.watches.conditions import is_met
@@ -26,7 +26,7 @@ def send_reminders(run: Run, target: Target, watch: WatchSettings) -> None:
     # Two runs at once would both find the same message pending.
     with FileLock(run.state_dir / "reminders.lock"):
         run.archive.state.refresh()
-        memo = run.archive.memo(DELIVERY, target.key)
+        memo = run.archive.memo(DELIVERY_MEMO, target.key)
         before: Json = dict(memo.data) if memo else {"told": {}, "failures": 0}
         progress, sent, failed = {}, [], []
         for destination in destinations(watch):
@@ -41,7 +41,7 @@ def send_reminders(run: Run, target: Target, watch: WatchSettings) -> None:
         after = {"told": progress, "failures": before["failures"] + 1 if failed else 0}
         if any(after[name] != before[name] for name in after):
             data = {**after, "sent": sent}
-            run.archive.add_memo(Memo(DELIVERY, target.key, target.key, now(), data))
+            run.archive.add_memo(Memo(DELIVERY_MEMO, target.key, target.key, now(), data))
     if failed:
         raise WebarcError(f"cannot notify {', '.join(failed)}; the next run tries again")
 

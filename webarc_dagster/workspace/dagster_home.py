@@ -10,7 +10,7 @@ from webarc_dagster.workspace.workspace import Workspace
 _LAST_GOOD_FILE = "dagster.last-good"
 
 
-def own_home(workspace: Workspace) -> Path:
+def project_dagster_home(workspace: Workspace) -> Path:
     return workspace.state_dir / "dagster"
 
 
@@ -18,7 +18,7 @@ def dagster_home(workspace: Workspace) -> Path:
     """$DAGSTER_HOME if the user has set it; else the project's own."""
     if chosen := os.environ.get("DAGSTER_HOME"):
         return Path(chosen).expanduser().resolve()
-    return own_home(workspace)
+    return project_dagster_home(workspace)
 
 
 def is_known_good(workspace: Workspace) -> bool:
@@ -26,7 +26,7 @@ def is_known_good(workspace: Workspace) -> bool:
 
     A user's instance may need a database server or an environment variable, which no file shows.
     """
-    home = own_home(workspace)
+    home = project_dagster_home(workspace)
     if dagster_home(workspace) != home:
         return False
     try:
@@ -36,9 +36,9 @@ def is_known_good(workspace: Workspace) -> bool:
         return False
 
 
-def record_good(workspace: Workspace) -> None:
+def record_known_good(workspace: Workspace) -> None:
     """Call it once the instance has recorded a run and been closed."""
-    if dagster_home(workspace) == (home := own_home(workspace)):
+    if dagster_home(workspace) == (home := project_dagster_home(workspace)):
         with suppress(OSError):  # The next large fetch only starts a second later.
             write_file(workspace.state_dir / _LAST_GOOD_FILE, _fingerprint(home), sync=False)
 

@@ -3,7 +3,7 @@ import subprocess
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from webarc_dagster.pipeline.diff import by_word, hunks, marked, unified
+from webarc_dagster.pipeline.diff import by_word, hunks, mark_up, unified
 
 TEXTS = st.lists(st.sampled_from(["a", "b", "c d", "", "-e", "+f"]), max_size=25).map(
     lambda lines: "".join(f"{line}\n" for line in lines)
@@ -11,7 +11,7 @@ TEXTS = st.lists(st.sampled_from(["a", "b", "c d", "", "-e", "+f"]), max_size=25
 
 
 def word_diff_text(old, new):
-    return "".join(marked(*piece) for hunk in hunks(old, new) for piece in by_word(hunk))
+    return "".join(mark_up(*piece) for hunk in hunks(old, new) for piece in by_word(hunk))
 
 
 def test_a_price_is_one_word_and_a_rewritten_phrase_is_one_edit():

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from webarc_dagster.net.memento import links
+from webarc_dagster.net.memento import parse_links
 from webarc_dagster_tests.recovery.stored import BLOCK_PAGE
 from webarc_dagster_tests.support.loopback import Page
 from webarc_dagster_tests.support.project import article
@@ -108,4 +108,4 @@ def test_no_web_archive_is_sent_a_secret_or_a_url_that_we_may_not_fetch(workspac
 @given(st.lists(st.tuples(st.text("ab/:,;=?"), st.text("ab ,;<>=")), max_size=4), st.text(" \n"))
 def test_commas_and_brackets_in_a_timemap_do_not_split_its_links(pairs, gap):
     text = f",{gap}".join(f'<{url}>{gap};{gap}REL=x;title="{title}"' for url, title in pairs)
-    assert list(links(text)) == [(url, {"rel": "x", "title": title}) for url, title in pairs]
+    assert list(parse_links(text)) == [(url, {"rel": "x", "title": title}) for url, title in pairs]

@@ -113,7 +113,7 @@ def test_a_delisted_target_keeps_its_history_and_is_reported_once(workspace, sou
     assert "1 gone" in workspace.run("fetch", status=1).stdout
     workspace.run("fetch")
     status = source.fetch()["3"]
-    assert (status.reason, status.versions, status.is_well) == ("delisted", 1, True)
+    assert (status.reason, status.versions, status.is_healthy) == ("delisted", 1, True)
     assert workspace.project.search("act3")[0].key == workspace.project.changes()[0].key
     source.serve_listing("1", "2", "3")
     assert source.fetch()["3"].outcome == "unchanged"

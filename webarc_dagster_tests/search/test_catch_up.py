@@ -127,7 +127,7 @@ def test_a_search_leaves_a_running_fetch_its_work_and_never_waits_for_it(writer,
     site.serve("/a", article("camel"))
     shutil.rmtree(index_folder(writer.project.state_dir))
     with lifecycle.start_run(project := writer.project, Plan(WEB, ["web:001"])) as run:
-        list(artifacts_of(run, VIEW_STAGES["raw"]).stored())
+        list(artifacts_of(run, VIEW_STAGES["raw"]).store_all())
         with ThreadPoolExecutor() as threads, SearchIndex(project.state_dir).write_lock():
             assert threads.submit(keys_found, writer, "buffalo").result(60) == []
         assert keys_found(writer, "aardvark buffalo camel") == ["web:002"]

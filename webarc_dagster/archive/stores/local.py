@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from webarc_dagster.archive.layout import FORMAT_FILE, TRUTH_AREAS, VIEW_AREAS
+from webarc_dagster.archive.layout import FORMAT_FILE, PRIMARY_AREAS, VIEW_AREAS
 from webarc_dagster.archive.stores.base import Checksum, Content, checksum_of, require_empty
 from webarc_dagster.archive.stores.locking import archive_lock
 from webarc_dagster.errors import ArchiveError, ConfigError
@@ -137,7 +137,7 @@ class LocalStore:
                 if os.name == "nt":
                     os.chmod(self._prefix + path, stat.S_IWRITE)
                 os.unlink(self._prefix + path)
-            if path.startswith((*TRUTH_AREAS, *VIEW_AREAS)):
+            if path.startswith((*PRIMARY_AREAS, *VIEW_AREAS)):
                 with suppress(OSError):  # As in Git and S3, a folder goes with its last file.
                     os.rmdir(os.path.dirname(self._prefix + path))
 

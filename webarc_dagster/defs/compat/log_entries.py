@@ -42,14 +42,16 @@ def log_entry(
     )
 
 
-def record_events(context: OutputContext, events: Iterable[AssetEvent], *, awaited: bool) -> None:
+def record_events(
+    context: OutputContext, events: Iterable[AssetEvent], *, is_asset_run: bool
+) -> None:
     """Writes straight to the log, in batches that Postgres stores with one statement.
 
     Events that pass through the step are stored singly, and held until the run ends. That is how
     a caller of `materialize` gets them back, so only in that case do they pass through it.
     """
     step = context.step_context
-    if awaited and step.dagster_run.job_code_origin is None:
+    if is_asset_run and step.dagster_run.job_code_origin is None:
         for event in events:
             context.log_event(event)
         return

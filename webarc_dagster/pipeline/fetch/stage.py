@@ -30,7 +30,7 @@ def produce(run: Run) -> Generator[Sequence[Item]]:
     unasked = [target for target in run.targets if run.offline or can_skip(run, target)]
     keys = {target.key for target in unasked}
     asked = sorted((it for it in run.targets if it.key not in keys), key=partial(_turn, run))
-    unasked_batches = in_batches(unasked, lambda _: 0, most_items=1024, most_bytes=1)
+    unasked_batches = in_batches(unasked, lambda _: 0, max_items=1024, max_bytes=1)
     if not asked:
         yield ()
         yield from unasked_batches

@@ -12,10 +12,10 @@ from webarc_dagster.errors import ArchiveError
 from webarc_dagster.model import FetchFailure, FetchResponse, Outcome, Target, Validators
 from webarc_dagster.parsers.sniff import sniff
 from webarc_dagster.pipeline.change_detection import (
-    fault_in,
     fields_changed,
+    find_fault,
     outcome_of,
-    worth_keeping,
+    should_store_version,
 )
 from webarc_dagster.pipeline.fetch.capture import Capture
 from webarc_dagster.pipeline.origins import NOT_FIRST_HAND
@@ -48,7 +48,7 @@ def visit_result(run: Run, capture: Capture) -> VisitResult:
             before = run.texts.digests(current, target.rules)
     after = digests_of(parsed, target.rules)
     kind, extension = _type_of(capture, response)
-    if fault := fault_in(parsed, current, before):
+    if fault := find_fault(parsed, current, before):
         visit = _bad_visit(run, capture, replace(fault, status=response.status))
         return VisitResult(
             visit, (_version(capture, response, visit, kind, extension, after), response.body)
@@ -60,7 +60,7 @@ def visit_result(run: Run, capture: Capture) -> VisitResult:
     visit = _good_visit(run, capture, response, outcome)
     keeps_all = supersedes or run.config.archive.keep_every_version
     is_restless = kind == "html" or bool(target.rules.fields)
-    if keeps_all or worth_keeping(outcome, current, capture.at, is_restless=is_restless):
+    if keeps_all or should_store_version(outcome, current, capture.at, is_volatile=is_restless):
         version = _version(capture, response, visit, kind, extension, after)
         if isinstance(parsed, ParseResult) and parsed.fault:  # Let through, as it was once before.
             version = replace(version, origin="accepted", reason=parsed.fault.reason)

@@ -15,8 +15,8 @@ from webarc_dagster.mapping.citing_lines import CitationIndex, CitingLine, lines
 from webarc_dagster.mapping.documents import documents
 from webarc_dagster.mapping.find_citations import find_citations
 from webarc_dagster.model import Json, Outcome
-from webarc_dagster.pipeline.changes import Change, Comparison, death_of
-from webarc_dagster.pipeline.diff import by_word, marked
+from webarc_dagster.pipeline.changes import Change, Comparison, dead_link_change
+from webarc_dagster.pipeline.diff import by_word, mark_up
 from webarc_dagster.project import Project
 from webarc_dagster.serve.mcp.read_tools import key_for
 from webarc_dagster.serve.mcp.responses import (
@@ -115,7 +115,7 @@ def _latest_by_key(
     keys = [it.key for it, _ in project.catalog.resolve([source] if source else [])]
     heads = zip(keys, map(project.archive.head, keys), strict=True)
     changed = ((head.changed_at, key) for key, head in heads if head and head.changed_at)
-    deaths = filter(None, (death_of(project.archive.visit(key)) for key in keys))
+    deaths = filter(None, (dead_link_change(project.archive.visit(key)) for key in keys))
     return sorted(changed, reverse=True), sorted(deaths, key=_sort_key, reverse=True)
 
 
@@ -150,7 +150,7 @@ def _change_json(project: Project, change: Change) -> Json:
 
 def _word_diff(comparison: Comparison) -> str:
     return "".join(
-        f"@@ line {hunk.new_line} @@\n" + "".join(marked(*piece) for piece in by_word(hunk))
+        f"@@ line {hunk.new_line} @@\n" + "".join(mark_up(*piece) for piece in by_word(hunk))
         for hunk in comparison.hunks
     )
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import islice
 
-from webarc_dagster.pipeline.diff import Hunk, Side, pieces_of, side_by_side
+from webarc_dagster.pipeline.diff import Hunk, Side, side_by_side, word_diff
 
 MAX_ROWS = 200
 MAX_CHARACTERS = 30_000
@@ -31,7 +31,7 @@ def rows_of(hunks: Sequence[Hunk]) -> tuple[list[DiffRow], bool]:
         for number, edit in enumerate(side_by_side(hunk)):
             if len(rows) == MAX_ROWS:
                 return rows, False
-            pieces, budget = _truncate(pieces_of(edit, _CONTEXT_CHARACTERS), budget)
+            pieces, budget = _truncate(word_diff(edit, _CONTEXT_CHARACTERS), budget)
             rows.append(DiffRow(pieces, edit.old != edit.new, None if number else hunk.new_line))
             if budget < 0:
                 return rows, False
@@ -41,7 +41,7 @@ def rows_of(hunks: Sequence[Hunk]) -> tuple[list[DiffRow], bool]:
 def preview_of(hunks: Sequence[Hunk]) -> list[Pieces]:
     edits = (edit for hunk in hunks for edit in side_by_side(hunk) if edit.old != edit.new)
     return [
-        _truncate(pieces_of(edit, _PREVIEW_CONTEXT_CHARACTERS), _PREVIEW_CHARACTERS)[0]
+        _truncate(word_diff(edit, _PREVIEW_CONTEXT_CHARACTERS), _PREVIEW_CHARACTERS)[0]
         for edit in islice(edits, _PREVIEW_ROWS)
     ]
 

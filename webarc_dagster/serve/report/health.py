@@ -27,7 +27,7 @@ class HealthNote:
 
 
 def health_of(status: Status) -> HealthNote:
-    if status.is_past:
+    if status.is_inactive:
         return HealthNote(Health.retired, "No longer listed")
     if status.outcome is None:
         return HealthNote(Health.waiting)
@@ -37,7 +37,7 @@ def health_of(status: Status) -> HealthNote:
         return HealthNote(Health.attention, "Overdue")
     if status.moved_to:
         return HealthNote(Health.attention, "Moved")
-    if not status.is_well:
+    if not status.is_healthy:
         return HealthNote(Health.attention, "Unreadable")
     is_recent = status.changed_at and later(status.changed_at, RECENT_DAYS * 86400) > now()
     return HealthNote(Health.changed if is_recent and status.versions > 1 else Health.healthy)

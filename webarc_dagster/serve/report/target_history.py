@@ -135,5 +135,5 @@ def _diffs(
 def _fact_series(archive: Archive, key: str) -> list[tuple[str, Mapping[str, float]]]:
     """A watch's whole series in one read, if it keeps one and that is up to date."""
     view, current = archive.views.get("facts", key), archive.current(key)
-    data = view and current and view.shows(current) and archive.views.read(view)
+    data = view and current and view.is_made_from(current) and archive.views.read(view)
     return [(it["at"], it["numbers"]) for it in map(json.loads, data.splitlines())] if data else []

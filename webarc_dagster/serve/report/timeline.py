@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
-from webarc_dagster.pipeline.changes import Change, death_of
+from webarc_dagster.pipeline.changes import Change, dead_link_change
 from webarc_dagster.serve.report.folder import CachedBody
 from webarc_dagster.serve.report.target_history import ChangeSummary
 from webarc_dagster.serve.report.target_page import TargetPage
@@ -26,5 +26,5 @@ def timeline(pages: Iterable[tuple[TargetPage, CachedBody | None]]) -> list[Time
 
 def _entries(page: TargetPage, body: CachedBody | None) -> Iterator[TimelineEntry]:
     yield from (TimelineEntry(change.at, page, change) for change in (body.moments if body else ()))
-    if death := death_of(page.visit):
+    if death := dead_link_change(page.visit):
         yield TimelineEntry(death.at, page, death=death)

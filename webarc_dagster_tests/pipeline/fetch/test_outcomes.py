@@ -6,7 +6,7 @@ import pytest
 from webarc_dagster.errors import NotArchivedError
 from webarc_dagster.model import Outcome
 from webarc_dagster.parsers.readers import READERS
-from webarc_dagster.pipeline.change_detection import worth_keeping
+from webarc_dagster.pipeline.change_detection import should_store_version
 from webarc_dagster.pipeline.diff import unified
 from webarc_dagster_tests.pipeline.fetch.test_fetching import with_etag
 from webarc_dagster_tests.support.loopback import Page
@@ -64,7 +64,9 @@ def test_minor_versions_of_html_are_kept_once_a_day(workspace, site, visit):
     assert (later.outcome, later.versions) == ("minor", 2)
     assert workspace.fetch()["web:001"].http_status == 200, "a 304 would hide it tomorrow"
     kept = workspace.project.version("web:001")
-    assert worth_keeping(Outcome.MINOR, kept, "2999-01-01T00:00:00.000000Z", is_restless=True)
+    assert should_store_version(
+        Outcome.MINOR, kept, "2999-01-01T00:00:00.000000Z", is_volatile=True
+    )
 
 
 def test_a_reply_whose_fields_stand_still_is_not_stored_on_every_tick(workspace, site):

@@ -8,7 +8,7 @@ from webarc_dagster.archive import journal
 from webarc_dagster.archive.layout import (
     FORMAT_FILE,
     JOURNAL,
-    TRUTH_AREAS,
+    PRIMARY_AREAS,
     VIEW_AREAS,
     writing_order,
 )
@@ -20,7 +20,7 @@ from webarc_dagster.archive.stores.local import LocalStore, add_lines
 from webarc_dagster.errors import ArchiveError, ConfigError
 from webarc_dagster.git import Git
 
-_AREAS = (*TRUTH_AREAS, *VIEW_AREAS)
+_AREAS = (*PRIMARY_AREAS, *VIEW_AREAS)
 _COMMITTED = (FORMAT_FILE, ".gitattributes", *_AREAS)
 _NO_CONVERSION_ATTRIBUTES = [
     f"/{files} -text -filter -ident -working-tree-encoding"
