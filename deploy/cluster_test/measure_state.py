@@ -19,7 +19,7 @@ from hosts import Hosts
 from webarc_dagster_tests.support.bucket import DUMMY_CREDENTIALS, Bucket
 from webarc_dagster_tests.support.machines import Machine, table
 
-FETCHED, MOST_LISTED = 300, 200_000
+FETCHED, MAX_LISTED = 300, 200_000
 
 
 def swell(bucket, keys):
@@ -36,7 +36,7 @@ def swell(bucket, keys):
 def measure(machine, bucket, urls, targets):
     machine.map(*urls)
     machine.fetch()
-    listed = min(targets, MOST_LISTED)
+    listed = min(targets, MAX_LISTED)
     machine.map(*urls, *(f"{urls[0]}/{number}" for number in range(listed - FETCHED)))
     ours = [f"web:{number:03}" for number in range(FETCHED + 1, listed + 1)]
     size = swell(bucket, ours + [f"other:{number}" for number in range(targets - listed)])

@@ -37,7 +37,7 @@ def read_reviews(root: Path, settings: MappingSettings) -> dict[str, Review]:
     except UnreadableError as error:
         raise ConfigError(f"{file}:{error.line}: the file {error}") from error
     except ArchiveError as error:
-        raise ConfigError(f"{error}; mend it, or restore it from Git") from error
+        raise ConfigError(f"{error}; repair it, or restore it from Git") from error
     return {canonical_key(key) or key: review for key, review in reviews.items()}
 
 

@@ -68,7 +68,7 @@ def recover(
         if not actions:
             raise
         state: ActionState = "unresolved" if apply else "planned"
-        remedy = "look at them once the files are mended"
+        remedy = "look at them once the files are repaired"
         return [
             *actions,
             RecoveryAction("views", "all views", "the archive will not open", remedy, state),

@@ -20,7 +20,7 @@ NOT_MODIFIED = 304
 
 @dataclass(frozen=True, slots=True)
 class Baseline:
-    """What the archive holds of a target when it is asked for."""
+    """What the archive has of a target when it is requested."""
 
     current: Version | None
     confirmed: Confirmation | None  # If its validators may be sent.
@@ -41,7 +41,7 @@ class Capture:
     target: Target
     previous: Version | None  # The current version when the request went out.
     response: FetchResponse | FetchFailure
-    parsed: ParseResult | ParseFailure | None  # None for a miss, or for the bytes of `held`.
+    parsed: ParseResult | ParseFailure | None  # None for a failure, or the bytes of `previous`.
     at: str
 
     def close(self) -> None:
@@ -52,14 +52,14 @@ class Capture:
 def start_parsing(
     pool: ParserPool, target: Target, baseline: Baseline, response: FetchResponse | FetchFailure
 ) -> Future[Any]:
-    """The verdict to come; None if there is nothing new to examine."""
-    if isinstance(response, FetchResponse) and not _repeats(response, baseline):
+    """The result is None if there is no new body to parse."""
+    if isinstance(response, FetchResponse) and not _is_unchanged(response, baseline):
         return pool.examine(
             job_for(target, response), lambda: read_all(response.body), response.size
         )
-    nothing: Future[None] = Future()
-    nothing.set_result(None)
-    return nothing
+    no_result: Future[None] = Future()
+    no_result.set_result(None)
+    return no_result
 
 
 def capture_of(
@@ -73,7 +73,7 @@ def capture_of(
 
 
 def record_response(target: Target) -> FetchResponse:
-    """A row with no document is stored as what the listing said of it."""
+    """A row with no document is stored as its fields in the listing."""
     body = encode({"title": target.title, **target.fields}, indent=2)
     headers, digest = {"content-type": "application/json"}, sha256(body).hexdigest()
     url = redact(target.url)
@@ -92,7 +92,7 @@ def read_all(body: IO[bytes]) -> bytes:
     return body.read()
 
 
-def _repeats(response: FetchResponse, baseline: Baseline) -> bool:
+def _is_unchanged(response: FetchResponse, baseline: Baseline) -> bool:
     same_bytes = baseline.current is not None and response.sha256 == baseline.current.sha256
     return (
         response.status == NOT_MODIFIED
@@ -108,15 +108,20 @@ def baseline_for(run: Run, target: Target) -> Baseline:
         return Baseline(current, None, is_judged=False)
     is_judged = confirmed.recipe == recipe(current, target.rules)
     # A URL with a secret never equals its stored form: it might not be the same URL.
-    holds = is_judged and confirmed.url == target.url
-    return Baseline(current, confirmed if holds and not _wants_body(run) else None, is_judged)
+    is_valid = is_judged and confirmed.url == target.url
+    return Baseline(current, confirmed if is_valid and not _wants_body(run) else None, is_judged)
 
 
 def request_for(run: Run, number: int, target: Target, baseline: Baseline) -> FetchRequest:
-    request, held = baseline.request(target, number), baseline.current
-    if held and baseline.is_judged and not _wants_body(run) and not fields_changed(target, held):
+    request, current = baseline.request(target, number), baseline.current
+    if (
+        current
+        and baseline.is_judged
+        and not _wants_body(run)
+        and not fields_changed(target, current)
+    ):
         gzip_sha256 = baseline.confirmed.gzip_sha256 if baseline.confirmed else None
-        return replace(request, known=KnownBody(held.sha256, held.size, gzip_sha256))
+        return replace(request, known=KnownBody(current.sha256, current.size, gzip_sha256))
     return request
 
 

@@ -1,4 +1,4 @@
-"""Many visits at once: the network, the parsers and the caller's storing all overlap."""
+"""Downloads and parses many targets at once, while the caller stores those that are ready."""
 
 import os
 import queue
@@ -33,101 +33,101 @@ from webarc_dagster.pipeline.fetch.capture import (
 from webarc_dagster.pipeline.run import Run
 from webarc_dagster.pipeline.workers.jobs import ParseFailure, ParseResult
 
-_MOST_PROCESSES = 4
-_MOST_IN_A_BATCH = 256
-_LONGEST_SILENCE = 5  # Then an empty batch lets the caller get on with other work.
+_MAX_PROCESSES = 4
+_MAX_BATCH_SIZE = 256
+_MAX_WAIT_SECONDS = 5  # Then an empty batch lets the caller do other work.
 
 
 class _Batching(NamedTuple):
-    backlog: int  # Bodies that wait to be parsed or stored; beyond it the network rests.
-    most_bodies: int
-    linger: float  # Seconds to wait for company, since a batch shares its flushes to disk.
+    backlog: int  # Bodies that wait to be parsed or stored; beyond it, downloads pause.
+    max_bodies: int
+    linger_seconds: float  # Time to wait for more, since a batch shares its disk flushes.
 
 
-_FOR_A_DISK = _Batching(256, 64, 0.25)
-_FOR_A_BUCKET = _Batching(512, 192, 2.25)  # A batch costs a dozen round trips, whatever its size.
+_LOCAL_BATCHING = _Batching(256, 64, 0.25)
+_S3_BATCHING = _Batching(512, 192, 2.25)  # A batch costs a dozen round trips, whatever its size.
 
 
 class CaptureStream:
-    """The requests go out from the start."""
+    """Creating one starts the downloads."""
 
     def __init__(
         self, run: Run, targets: Sequence[Target], pauses: MutableMapping[str, float]
     ) -> None:
         self._run = run
         self._targets = targets
-        self._held: list[str | None] = []  # The path of each target's version when it was asked.
-        self._batching = _FOR_A_BUCKET if run.archive.store.is_remote else _FOR_A_DISK
+        # Of each target's current version, when its request was made.
+        self._baseline_paths: list[str | None] = []
+        self._batching = _S3_BATCHING if run.archive.store.is_remote else _LOCAL_BATCHING
         self._backlog = threading.Semaphore(self._batching.backlog)
         self._is_closing = False
-        self._arrived: queue.SimpleQueue[Capture | BaseException] = queue.SimpleQueue()
-        requests = [self._errand(number, target) for number, target in enumerate(targets)]
+        self._ready: queue.SimpleQueue[Capture | BaseException] = queue.SimpleQueue()
+        requests = [self._request(number, target) for number, target in enumerate(targets)]
         records = [it for it in requests if targets[it.number].is_record]
-        self._runners = _runners(
-            run, [e for e in requests if not targets[e.number].is_record], pauses
+        downloads = [it for it in requests if not targets[it.number].is_record]
+        self._downloaders = _start_downloaders(run, downloads, pauses)
+        record_responses = (
+            (request, record_response(targets[request.number])) for request in records
         )
-        made = ((request, record_response(targets[request.number])) for request in records)
         self._threads = [
-            threading.Thread(target=self._take_in, args=(answers,), daemon=True)
-            for answers in (*self._runners, made)
+            threading.Thread(target=self._parse_all, args=(responses,), daemon=True)
+            for responses in (*self._downloaders, record_responses)
         ]
         for thread in self._threads:
             thread.start()
 
     def batches(self) -> Iterator[list[Capture]]:
-        """A batch's bodies are closed when the next is asked for."""
-        left = len(self._targets)
-        while left:
-            batch = self._gather(min(left, _MOST_IN_A_BATCH))
-            left -= len(batch)
+        """A batch's bodies are closed when the caller takes the next."""
+        remaining = len(self._targets)
+        while remaining:
+            batch = self._next_batch(min(remaining, _MAX_BATCH_SIZE))
+            remaining -= len(batch)
             try:
                 yield batch
             finally:
-                for capture in filter(lambda it: _has_body(it.response), batch):
-                    capture.close()
-                    self._backlog.release()
+                for capture in batch:
+                    if _has_body(capture.response):
+                        capture.close()
+                        self._backlog.release()
 
     def close(self) -> None:
         self._is_closing = True
         self._backlog.release(len(self._threads))
-        for runner in self._runners:
-            runner.stop()
+        for downloader in self._downloaders:
+            downloader.stop()
         for thread in self._threads:
             thread.join()
-        for runner in self._runners:
-            runner.close()
+        for downloader in self._downloaders:
+            downloader.close()
 
-    def _errand(self, number: int, target: Target) -> FetchRequest:
+    def _request(self, number: int, target: Target) -> FetchRequest:
         baseline = baseline_for(self._run, target)
-        self._held.append(baseline.current.path if baseline.current else None)
+        self._baseline_paths.append(baseline.current.path if baseline.current else None)
         return request_for(self._run, number, target, baseline)
 
-    def _take_in(self, answers: Iterable[Download]) -> None:
+    def _parse_all(self, downloads: Iterable[Download]) -> None:
         try:
-            for request, response in answers:
+            for request, response in downloads:
                 if _has_body(response):
                     self._backlog.acquire()
                 if self._is_closing:
                     return
-                target, baseline = self._targets[request.number], self._as_asked(request)
+                target, baseline = self._targets[request.number], self._baseline_at_request(request)
                 parsed = start_parsing(self._run.texts.pool, target, baseline, response)
-                parsed.add_done_callback(partial(self._hand_over, target, baseline, response))
+                parsed.add_done_callback(partial(self._enqueue, target, baseline, response))
         except BaseException as error:
-            self._arrived.put(error)
+            self._ready.put(error)
 
-    def _as_asked(self, request: FetchRequest) -> Baseline:
-        """An answer speaks of what was held when it was asked for, whoever has written since."""
-        baseline, held = (
-            baseline_for(self._run, self._targets[request.number]),
-            self._held[request.number],
-        )
-        if held != (baseline.current.path if baseline.current else None):
-            return Baseline(
-                self._run.archive.version_at(held) if held else None, None, is_judged=False
-            )
-        return baseline
+    def _baseline_at_request(self, request: FetchRequest) -> Baseline:
+        """A response refers to the version that was current then, even if a newer one is stored."""
+        baseline = baseline_for(self._run, self._targets[request.number])
+        path = self._baseline_paths[request.number]
+        if path == (baseline.current.path if baseline.current else None):
+            return baseline
+        version = self._run.archive.version_at(path) if path else None
+        return Baseline(version, None, is_judged=False)
 
-    def _hand_over(
+    def _enqueue(
         self,
         target: Target,
         baseline: Baseline,
@@ -135,22 +135,22 @@ class CaptureStream:
         parsed: Future[ParseResult | ParseFailure | None],
     ) -> None:
         try:
-            self._arrived.put(capture_of(target, baseline, response, parsed.result()))
+            self._ready.put(capture_of(target, baseline, response, parsed.result()))
         except BaseException as error:
-            self._arrived.put(error)
+            self._ready.put(error)
 
-    def _gather(self, most: int) -> list[Capture]:
+    def _next_batch(self, max_size: int) -> list[Capture]:
         batch, bodies = [], 0
         item = None
         with suppress(queue.Empty):
-            item = self._arrived.get(timeout=_LONGEST_SILENCE)
-            deadline = time.monotonic() + self._batching.linger
+            item = self._ready.get(timeout=_MAX_WAIT_SECONDS)
+            deadline = time.monotonic() + self._batching.linger_seconds
             while isinstance(item, Capture):
                 batch.append(item)
                 bodies += _has_body(item.response)
-                if len(batch) == most or bodies == self._batching.most_bodies:
+                if len(batch) == max_size or bodies == self._batching.max_bodies:
                     break
-                item = self._arrived.get(timeout=max(0, deadline - time.monotonic()))
+                item = self._ready.get(timeout=max(0, deadline - time.monotonic()))
         if isinstance(item, BaseException):
             raise item
         return batch
@@ -160,19 +160,19 @@ def _has_body(response: FetchResponse | FetchFailure) -> bool:
     return isinstance(response, FetchResponse) and not response.body.closed
 
 
-def _runners(
+def _start_downloaders(
     run: Run, requests: Sequence[FetchRequest], pauses: MutableMapping[str, float]
 ) -> Sequence[ThreadDownloader | ProcessDownloader]:
     by_host = defaultdict(list)
     for request in requests:
         by_host[host_of(request.url)].append(request)
-    # The longest queues start first, since politeness makes them the last to end.
+    # The longest queues start first, since the rate limit makes them the last to end.
     queues: list[HostQueue] = sorted(by_host.items(), key=lambda host: -len(host[1]))
     fetch, hosts = run.config.fetch, run.config.hosts
     if len(requests) < run.tuning.min_targets_for_download_process:
         return [ThreadDownloader(open_fetcher(fetch, hosts, pauses), queues)]
     wanted = 1 + len(requests) // run.tuning.targets_per_download_process
-    count = min(wanted, len(queues), os.cpu_count() or 1, _MOST_PROCESSES)
+    count = min(wanted, len(queues), os.cpu_count() or 1, _MAX_PROCESSES)
     return [
         ProcessDownloader(
             DownloadJob(fetch, hosts, queues[first::count], MAX_CONCURRENT_HOSTS // count),

@@ -1,4 +1,4 @@
-"""Hosts that asked to be left alone, remembered in the archive from one run to the next."""
+"""Until when each host is paused, kept in the archive from one run to the next."""
 
 from webarc_dagster.archive.archive import Archive
 
@@ -8,7 +8,7 @@ class HostPauses:
         self._archive = archive
         times = ((host, archive.state.pauses.get(host)) for host in archive.state.pauses)
         self._saved = {host: time for host, time in times if time}
-        self.until = dict(self._saved)  # The door updates this.
+        self.until = dict(self._saved)  # The HTTP client updates this.
 
     def save(self) -> None:
         latest = dict(self.until)

@@ -1,4 +1,4 @@
-"""Visits for a caller that needs each answer before it knows the next URL."""
+"""Fetches and parses for a caller that needs each result before it knows the next URL."""
 
 from collections.abc import Callable, Iterator, MutableMapping
 from contextlib import contextmanager

@@ -1,4 +1,4 @@
-"""The raw stage: visit each target, keep what is worth keeping, and publish the current copy."""
+"""The raw stage: fetches each target, stores any new version, and publishes the current one."""
 
 from collections.abc import Generator, Sequence
 from contextlib import closing
@@ -22,23 +22,25 @@ from webarc_dagster.pipeline.run import Result, Run, in_batches
 from webarc_dagster.stages import RAW
 from webarc_dagster.urls import redact
 
-Item = Capture | Target  # A bare target is not asked for; only its copy is looked after.
+Item = Capture | Target  # A bare target is not requested; only its view is updated.
 
 
 def produce(run: Run) -> Generator[Sequence[Item]]:
     """The first batch is empty. Once it has been taken, the requests are under way."""
-    unasked = [target for target in run.targets if run.offline or can_skip(run, target)]
-    keys = {target.key for target in unasked}
-    asked = sorted((it for it in run.targets if it.key not in keys), key=partial(_turn, run))
-    unasked_batches = in_batches(unasked, lambda _: 0, max_items=1024, max_bytes=1)
-    if not asked:
+    skipped = [target for target in run.targets if run.offline or can_skip(run, target)]
+    keys = {target.key for target in skipped}
+    requested = sorted(
+        (it for it in run.targets if it.key not in keys), key=partial(_priority, run)
+    )
+    skipped_batches = in_batches(skipped, lambda _: 0, max_items=1024, max_bytes=1)
+    if not requested:
         yield ()
-        yield from unasked_batches
+        yield from skipped_batches
         return
     pauses = HostPauses(run.archive)
-    with closing(CaptureStream(run, asked, pauses.until)) as stream:
+    with closing(CaptureStream(run, requested, pauses.until)) as stream:
         yield ()
-        yield from unasked_batches
+        yield from skipped_batches
         for batch in stream.batches():
             pauses.save()
             yield batch
@@ -47,19 +49,21 @@ def produce(run: Run) -> Generator[Sequence[Item]]:
 def store(run: Run, batch: Sequence[Item]) -> list[Result]:
     targets = [item.target if isinstance(item, Capture) else item for item in batch]
     with run.archive.writing():
-        results = [result for item in batch if (result := _finding(run, item))]
-        news = {entry.key for entry in run.archive.commit(results)}
+        results = [result for item in batch if (result := _visit_result_for(run, item))]
+        journalled_keys = {entry.key for entry in run.archive.commit(results)}
     visits = {result.visit.key: result.visit for result in results}
     bodies = {it.capture[0].path: it.capture[1] for it in results if it.capture}
-    copies = publishing.view_batches(run, targets, partial(_copy, run, bodies))
+    view_batches = publishing.view_batches(run, targets, partial(_raw_view, run, bodies))
     return [
-        _visited(copy, visits.get(copy.target.key), is_changed=copy.target.key in news)
-        for some in copies
-        for copy in publishing.store(run, RAW, some)
+        _with_visit(
+            result, visits.get(result.target.key), is_changed=result.target.key in journalled_keys
+        )
+        for views in view_batches
+        for result in publishing.store(run, RAW, views)
     ]
 
 
-def _finding(run: Run, item: Item) -> VisitResult | None:
+def _visit_result_for(run: Run, item: Item) -> VisitResult | None:
     if isinstance(item, Capture):
         return visit_result(run, item)
     visit = run.archive.visit(item.key)
@@ -72,10 +76,10 @@ def _finding(run: Run, item: Item) -> VisitResult | None:
     return VisitResult(replace(visit, run=run.id)) if visit and visit.run in run.killed else None
 
 
-def _visited(copy: Result, visit: Visit | None, *, is_changed: bool) -> Result:
+def _with_visit(result: Result, visit: Visit | None, *, is_changed: bool) -> Result:
     if visit is None or visit.outcome.healthy:
-        return replace(copy, visit=visit, is_changed=is_changed or copy.is_changed)
-    return Result(copy.target, None, f"{visit.reason}: {visit.detail}", is_changed, visit)
+        return replace(result, visit=visit, is_changed=is_changed or result.is_changed)
+    return Result(result.target, None, f"{visit.reason}: {visit.detail}", is_changed, visit)
 
 
 def can_skip(run: Run, target: Target) -> bool:
@@ -86,19 +90,17 @@ def can_skip(run: Run, target: Target) -> bool:
         return False
     if visit.run in run.killed and visit.outcome not in (Outcome.FAILED, Outcome.REFUSED):
         return now() < later(visit.checked_at, RESUME_WINDOW_SECONDS)
-    is_resting = target.recheck_after and now() < later(visit.checked_at, target.recheck_after)
-    return (
-        bool(is_resting) and visit.outcome.healthy and not is_outdated(run.archive, target, visit)
-    )
+    is_recent = target.recheck_after and now() < later(visit.checked_at, target.recheck_after)
+    return bool(is_recent) and visit.outcome.healthy and not is_outdated(run.archive, target, visit)
 
 
-def _turn(run: Run, target: Target) -> str:
-    """Whoever has been deferred longest goes first, so a host that allows little serves all."""
+def _priority(run: Run, target: Target) -> str:
+    """The longest deferred goes first, so that every target of a slow host is fetched in time."""
     visit = run.archive.visit(target.key)
     return visit.since if visit and visit.reason == "deferred" else "last"
 
 
-def _copy(
+def _raw_view(
     run: Run, bodies: dict[str, Content], target: Target, version: Version
 ) -> PendingView | View:
     path = run.archive.views.path_for(RAW, target, version)

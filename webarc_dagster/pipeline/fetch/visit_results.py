@@ -24,27 +24,29 @@ from webarc_dagster.pipeline.texts import digests_of
 from webarc_dagster.pipeline.workers.jobs import ParseResult, recipe
 from webarc_dagster.urls import redact
 
-_PERMANENT = (301, 308)
+_PERMANENT_REDIRECTS = (301, 308)
 
 
 def visit_result(run: Run, capture: Capture) -> VisitResult:
-    """Judged under the archive's lock against what is current, as another run may have been by."""
+    """Call it under the archive's lock, since another run may have stored a newer version."""
     target, response, parsed = capture.target, capture.response, capture.parsed
     if isinstance(response, FetchFailure):
         return VisitResult(_bad_visit(run, capture, response))
     current = run.archive.checked_current(target.key) if parsed else capture.previous
-    finds_nothing = (
+    is_selector_empty = (
         isinstance(parsed, ParseResult) and parsed.fault and parsed.fault.reason == "selector_empty"
     )
-    # The site's own answer supersedes a copy from elsewhere, even if the two say the same.
+    # The site's own response supersedes a copy from elsewhere, even if the two say the same.
     supersedes = current is not None and current.origin in NOT_FIRST_HAND
-    is_same = current and current.sha256 == response.sha256 and not (finds_nothing or supersedes)
+    is_same = (
+        current and current.sha256 == response.sha256 and not (is_selector_empty or supersedes)
+    )
     if parsed is None or is_same:
-        return _repeat(run, capture, response, current)
+        return _same_bytes_result(run, capture, response, current)
 
     before = None
     if current:
-        with suppress(ArchiveError):  # A damaged old version must not keep out a sound new one.
+        with suppress(ArchiveError):  # A damaged old version must not block a good new one.
             before = run.texts.digests(current, target.rules)
     after = digests_of(parsed, target.rules)
     kind, extension = _type_of(capture, response)
@@ -54,24 +56,24 @@ def visit_result(run: Run, capture: Capture) -> VisitResult:
             visit, (_version(capture, response, visit, kind, extension, after), response.body)
         )
 
-    moved = current is not None and fields_changed(target, current)
-    outcome = Outcome.CHANGED if moved else outcome_of(current, before, after)
+    has_new_fields = current is not None and fields_changed(target, current)
+    outcome = Outcome.CHANGED if has_new_fields else outcome_of(current, before, after)
     outcome = Outcome.MINOR if supersedes and outcome is Outcome.UNCHANGED else outcome
     visit = _good_visit(run, capture, response, outcome)
     keeps_all = supersedes or run.config.archive.keep_every_version
-    is_restless = kind == "html" or bool(target.rules.fields)
-    if keeps_all or should_store_version(outcome, current, capture.at, is_volatile=is_restless):
+    is_volatile = kind == "html" or bool(target.rules.fields)
+    if keeps_all or should_store_version(outcome, current, capture.at, is_volatile=is_volatile):
         version = _version(capture, response, visit, kind, extension, after)
-        if isinstance(parsed, ParseResult) and parsed.fault:  # Let through, as it was once before.
+        if isinstance(parsed, ParseResult) and parsed.fault:  # The user accepted this text.
             version = replace(version, origin="accepted", reason=parsed.fault.reason)
-        return _kept(capture, visit, version)
-    # The validators of a minor version that is not kept would turn it away tomorrow too.
+        return _with_version(capture, visit, version)
+    # With the validators of a minor version that is not stored, tomorrow's request would get a 304.
     return VisitResult(
-        _confirming(capture, visit, current) if outcome is Outcome.UNCHANGED else visit
+        _with_confirmation(capture, visit, current) if outcome is Outcome.UNCHANGED else visit
     )
 
 
-def _repeat(
+def _same_bytes_result(
     run: Run, capture: Capture, response: FetchResponse, same: Version | None
 ) -> VisitResult:
     assert same
@@ -80,7 +82,7 @@ def _repeat(
     visit = _good_visit(run, capture, response, Outcome.UNCHANGED)
     if run.config.archive.keep_every_version:
         version = _version(capture, response, visit, same.kind, same.extension, same.digests)
-        return _kept(
+        return _with_version(
             capture,
             visit,
             replace(version, origin=same.origin, fields=same.fields, reason=same.reason),
@@ -91,13 +93,13 @@ def _repeat(
     if response.sha256 != same.sha256 and last and last.confirmed:
         # A 304 need not repeat the validators.
         return VisitResult(replace(visit, confirmed=last.confirmed))
-    return VisitResult(_confirming(capture, visit, same))
+    return VisitResult(_with_confirmation(capture, visit, same))
 
 
 def _with_new_fields(
     run: Run, capture: Capture, response: FetchResponse, same: Version
 ) -> VisitResult:
-    """The listing has moved and the document has not: a new version, of the same bytes."""
+    """The listing has changed and the document has not: a new version, of the same bytes."""
     visit = _good_visit(run, capture, response, Outcome.CHANGED)
     if response.sha256 != same.sha256:  # A 304, which has no body and need not repeat the headers.
         body = BytesIO(run.archive.body(same))
@@ -110,7 +112,7 @@ def _with_new_fields(
             status=same.http_status,
         )
         capture = replace(capture, response=response)
-    return _kept(
+    return _with_version(
         capture, visit, _version(capture, response, visit, same.kind, same.extension, same.digests)
     )
 
@@ -120,12 +122,14 @@ def delisted_result(run: Run, target: Target) -> VisitResult:
     return VisitResult(_bad_visit(run, Capture(target, None, failure, None, now()), failure))
 
 
-def _kept(capture: Capture, visit: Visit, version: Version) -> VisitResult:
+def _with_version(capture: Capture, visit: Visit, version: Version) -> VisitResult:
     assert isinstance(capture.response, FetchResponse)
-    return VisitResult(_confirming(capture, visit, version), (version, capture.response.body))
+    return VisitResult(
+        _with_confirmation(capture, visit, version), (version, capture.response.body)
+    )
 
 
-def _confirming(capture: Capture, visit: Visit, version: Version | None) -> Visit:
+def _with_confirmation(capture: Capture, visit: Visit, version: Version | None) -> Visit:
     response = capture.response
     assert version and isinstance(response, FetchResponse)
     validators = Validators(response.headers.get("etag"), response.headers.get("last-modified"))
@@ -146,14 +150,14 @@ def _type_of(capture: Capture, response: FetchResponse) -> tuple[str, str]:
 
 def _visit(run: Run, capture: Capture, outcome: Outcome, status: int | None) -> Visit:
     target, last = capture.target, run.archive.visit(capture.target.key)
-    steady = last and (last.outcome is outcome or (last.outcome.healthy and outcome.healthy))
+    is_same_state = last and (last.outcome is outcome or (last.outcome.healthy and outcome.healthy))
     return Visit(
         key=target.key,
         url=redact(target.url),
         label=redact(target.title),
         outcome=outcome,
         checked_at=capture.at,
-        since=last.since if last and steady else capture.at,
+        since=last.since if last and is_same_state else capture.at,
         http_status=status,
         failures=0 if outcome.healthy else 1 + (last.failures if last else 0),
         run=run.id,
@@ -167,10 +171,10 @@ def _bad_visit(run: Run, capture: Capture, failure: FetchFailure) -> Visit:
 
 
 def _good_visit(run: Run, capture: Capture, response: FetchResponse, outcome: Outcome) -> Visit:
-    # Where the unbroken row of permanent redirects from the listed URL ends.
-    stops = [hop.url for hop in response.redirects if hop.status not in _PERMANENT]
-    moved = response.redirects and response.redirects[0].status in _PERMANENT
-    moved_to = [*stops, response.final_url][0] if moved else None
+    # Where the unbroken chain of permanent redirects from the listed URL ends.
+    temporary = [hop.url for hop in response.redirects if hop.status not in _PERMANENT_REDIRECTS]
+    moved = response.redirects and response.redirects[0].status in _PERMANENT_REDIRECTS
+    moved_to = [*temporary, response.final_url][0] if moved else None
     return replace(_visit(run, capture, outcome, response.status), moved_to=moved_to)
 
 

@@ -15,7 +15,7 @@ MEMORY_LIMIT = 2 * 1024**3
 
 @dataclass(frozen=True, slots=True)
 class ParseJob:
-    """Everything that a reading depends on, with the body named by its hash."""
+    """Everything that an extraction depends on, with the body named by its hash."""
 
     sha256: str
     content_type: str | None

@@ -13,76 +13,77 @@ from webarc_dagster.model import Extraction
 from webarc_dagster.pipeline.workers.jobs import ParseFailure, ParseJob, ParseResult
 from webarc_dagster.pipeline.workers.process import ParserProcess
 
-_MOST_WORKERS = 8
-_LARGE = 10_000_000  # Bytes. A parser takes ten times that and keeps it, so these go one by one.
+_MAX_WORKERS = 8
+# A parser needs ten times a body's size and keeps that memory, so large bodies go one at a time.
+_LARGE_BODY_BYTES = 10_000_000
 
 
 class ParserPool:
-    """Each job is parsed once. Its reading waits in a temporary file until a stage wants it."""
+    """Each job is parsed once. The extracted text is cached in a temporary file."""
 
-    def __init__(self, seconds: float, import_path: Sequence[str] = ()) -> None:
+    def __init__(self, timeout: float, import_path: Sequence[str] = ()) -> None:
         self._import_path = import_path
-        self._seconds = seconds
-        self._threads = ThreadPoolExecutor(min(os.cpu_count() or 1, _MOST_WORKERS), "parser")
+        self._timeout = timeout
+        self._threads = ThreadPoolExecutor(min(os.cpu_count() or 1, _MAX_WORKERS), "parser")
         self._thread_for_large = ThreadPoolExecutor(1, "parser")
         self._workers: dict[int, ParserProcess] = {}
-        self._verdicts: dict[ParseJob, ParseResult | ParseFailure] = {}
-        self._under_way: dict[ParseJob, Future[ParseResult | ParseFailure]] = {}
-        self._places: dict[ParseJob, int] = {}
-        self._shelf_lock = threading.Lock()
+        self._results: dict[ParseJob, ParseResult | ParseFailure] = {}
+        self._pending: dict[ParseJob, Future[ParseResult | ParseFailure]] = {}
+        self._cache_offsets: dict[ParseJob, int] = {}
+        self._cache_lock = threading.Lock()
 
     def examine(
         self, job: ParseJob, load: Callable[[], bytes], size: int = 0
     ) -> Future[ParseResult | ParseFailure]:
         """`load` is called only when a worker is free, so few bodies are in memory at once."""
-        if (under_way := self._under_way.get(job)) is not None:
-            return under_way
-        if job not in self._verdicts:
-            threads = self._thread_for_large if size > _LARGE else self._threads
-            future = self._under_way[job] = threads.submit(self._examine, job, load)
-            future.add_done_callback(lambda _: self._under_way.pop(job, None))
+        if (pending := self._pending.get(job)) is not None:
+            return pending
+        if job not in self._results:
+            threads = self._thread_for_large if size > _LARGE_BODY_BYTES else self._threads
+            future = self._pending[job] = threads.submit(self._examine, job, load)
+            future.add_done_callback(lambda _: self._pending.pop(job, None))
             return future
         done: Future[ParseResult | ParseFailure] = Future()
-        done.set_result(self._verdicts[job])
+        done.set_result(self._results[job])
         return done
 
     def extraction(self, job: ParseJob) -> Extraction:
-        """The reading of a job that has a verdict."""
-        with self._shelf_lock:
-            self._shelf.seek(self._places[job])
-            extraction: Extraction = pickle.load(self._shelf)
+        """Of a job that `examine` has parsed."""
+        with self._cache_lock:
+            self._cache.seek(self._cache_offsets[job])
+            extraction: Extraction = pickle.load(self._cache)
         return extraction
 
     def close(self) -> None:
-        lanes = self._threads, self._thread_for_large
-        for threads in lanes:
+        executors = self._threads, self._thread_for_large
+        for threads in executors:
             threads.shutdown(wait=False, cancel_futures=True)
         for worker in list(self._workers.values()):
             worker.kill()
-        for threads in lanes:
+        for threads in executors:
             threads.shutdown()
         for worker in self._workers.values():
             worker.close()
-        if self._places:
-            self._shelf.close()
+        if self._cache_offsets:
+            self._cache.close()
 
     @cached_property
-    def _shelf(self) -> IO[bytes]:
+    def _cache(self) -> IO[bytes]:
         return tempfile.TemporaryFile()
 
     def _examine(self, job: ParseJob, load: Callable[[], bytes]) -> ParseResult | ParseFailure:
-        answer = self._own_worker().parse(job, load())
-        if isinstance(answer, str):
-            self._verdicts[job] = ParseFailure(answer)
+        output = self._own_worker().parse(job, load())
+        if isinstance(output, str):
+            self._results[job] = ParseFailure(output)
         else:
-            with self._shelf_lock:
-                self._places[job] = self._shelf.seek(0, os.SEEK_END)
-                self._shelf.write(answer[1])
-            self._verdicts[job] = answer[0]
-        return self._verdicts[job]
+            with self._cache_lock:
+                self._cache_offsets[job] = self._cache.seek(0, os.SEEK_END)
+                self._cache.write(output[1])
+            self._results[job] = output[0]
+        return self._results[job]
 
     def _own_worker(self) -> ParserProcess:
         thread = threading.get_ident()
         if thread not in self._workers:
-            self._workers[thread] = ParserProcess(self._seconds, self._import_path)
+            self._workers[thread] = ParserProcess(self._timeout, self._import_path)
         return self._workers[thread]

@@ -1,4 +1,4 @@
-"""A parser process. It answers jobs from its input until that closes, or dies trying."""
+"""A parser process. It parses jobs from its input until that closes."""
 
 import faulthandler
 import os
@@ -22,47 +22,52 @@ from webarc_dagster.pipeline.workers.jobs import (
     ParseResult,
 )
 
-_NICENESS = 3  # The process that stores is alone, so it comes first.
+_NICENESS = 3  # Only one process stores, so that one gets priority.
 
 
 def parse(job: ParseJob, body: bytes) -> tuple[ParseResult, bytes] | str:
-    """The verdict and the pickled reading, or why there are none."""
+    """The result and the pickled extraction, or why there are none."""
     try:
         examined = examine(body, job.content_type, job.final_url, job.url, job.rules)
         if job.rules.extractor:
-            examined = _by_adapter(job, body, examined)
+            examined = _with_adapter_text(job, body, examined)
         extraction = examined.extraction
         text_sha256 = sha256(extraction.text.encode()).hexdigest()
     except Exception as error:  # Whatever a parser raises costs only this target.
         return f"the parser failed with {type(error).__name__}: {error}"[:300]
-    found = (
-        examined.content_hash,
-        examined.visible_hash,
-        examined.fault,
-        extraction.text[:PREVIEW_LENGTH],
-    )
     parsed = ParseResult(
-        extraction.kind, extraction.extension, text_sha256, *found, examined.fields
+        kind=extraction.kind,
+        extension=extraction.extension,
+        text_sha256=text_sha256,
+        content_hash=examined.content_hash,
+        visible_hash=examined.visible_hash,
+        fault=examined.fault,
+        opening=extraction.text[:PREVIEW_LENGTH],
+        fields=examined.fields,
     )
     return parsed, pickle.dumps(extraction)
 
 
-def _by_adapter(job: ParseJob, body: bytes, ours: Examination) -> Examination:
+def _with_adapter_text(job: ParseJob, body: bytes, examined: Examination) -> Examination:
     assert job.rules.extractor
     text = pkgutil.resolve_name(job.rules.extractor[0]).extract(
         body, job.content_type, job.final_url
     )
     if text is None:
-        return ours
-    kind = "markdown" if ours.extraction.kind in ("other", "text") else ours.extraction.kind
+        return examined
+    kind = "markdown" if examined.extraction.kind in ("other", "text") else examined.extraction.kind
     text = PAGE_BREAK.join(map(storable, text.split(PAGE_BREAK)))
-    extraction = replace(ours.extraction, kind=kind, text=text, note=None)
-    fault = None if text and ours.fault and ours.fault.reason == "needs_js" else ours.fault
-    return replace(ours, extraction=extraction, content_hash=content_hash(extraction), fault=fault)
+    extraction = replace(examined.extraction, kind=kind, text=text, note=None)
+    fault = (
+        None if text and examined.fault and examined.fault.reason == "needs_js" else examined.fault
+    )
+    return replace(
+        examined, extraction=extraction, content_hash=content_hash(extraction), fault=fault
+    )
 
 
-def _die_after(seconds: float) -> None:
-    """Or with 0, do not. The watchdog is outside the interpreter, so it also ends a loop in C."""
+def _set_deadline(seconds: float) -> None:
+    """0 cancels it. The timer is outside the interpreter, so it also ends a loop in C."""
     if sys.platform != "win32":
         signal.setitimer(signal.ITIMER_REAL, seconds)
     elif seconds:  # It costs a thread each time.
@@ -71,24 +76,24 @@ def _die_after(seconds: float) -> None:
         faulthandler.cancel_dump_traceback_later()
 
 
-def serve(answers: IO[bytes], seconds: str, *import_path: str) -> None:
+def serve(output: IO[bytes], timeout: str, *import_path: str) -> None:
     sys.path += import_path  # Where a project keeps its own adapters.
     if sys.platform == "linux":
         import resource
 
-        _, ceiling = resource.getrlimit(resource.RLIMIT_DATA)
-        if ceiling == resource.RLIM_INFINITY or ceiling > MEMORY_LIMIT:
-            resource.setrlimit(resource.RLIMIT_DATA, (MEMORY_LIMIT, ceiling))
+        _, hard_limit = resource.getrlimit(resource.RLIMIT_DATA)
+        if hard_limit == resource.RLIM_INFINITY or hard_limit > MEMORY_LIMIT:
+            resource.setrlimit(resource.RLIMIT_DATA, (MEMORY_LIMIT, hard_limit))
     if sys.platform != "win32":
         os.nice(_NICENESS)
         signal.signal(signal.SIGALRM, signal.SIG_DFL)
         signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGALRM])
-    answers.write(READY)
-    answers.flush()
+    output.write(READY)
+    output.flush()
     while sys.stdin.buffer.peek(1):  # type: ignore[union-attr]
         job, body = pickle.load(sys.stdin.buffer)
-        _die_after(float(seconds))
+        _set_deadline(float(timeout))
         result = parse(job, body)
-        _die_after(0)
-        pickle.dump(result, answers)
-        answers.flush()
+        _set_deadline(0)
+        pickle.dump(result, output)
+        output.flush()

@@ -1,4 +1,4 @@
-"""A large run fetches in other processes, and carries its news ahead. Here a few pages count."""
+"""A large run fetches in other processes, and indexes as it goes. Here any run is large."""
 
 import gzip
 import os
@@ -27,7 +27,9 @@ def _everything_is_large(workspace):
     )
 
 
-def test_every_kind_of_answer_survives_the_way_between_processes(workspace, make_site, monkeypatch):
+def test_every_kind_of_response_survives_the_way_between_processes(
+    workspace, make_site, monkeypatch
+):
     site, busy = make_site(), make_site("127.0.0.2")
     large = b"\0" + os.urandom(3_000_000)
     workspace.map(

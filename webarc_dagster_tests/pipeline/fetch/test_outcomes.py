@@ -69,7 +69,7 @@ def test_minor_versions_of_html_are_kept_once_a_day(workspace, site, visit):
     )
 
 
-def test_a_reply_whose_fields_stand_still_is_not_stored_on_every_tick(workspace, site):
+def test_a_response_with_the_same_fields_is_not_stored_on_every_tick(workspace, site):
     url = site.url("/api")
     workspace.configure(f'[[watch]]\nname = "api"\nurl = "{url}"\nfields = {{ price = "price" }}')
     for tick in range(4):
@@ -144,7 +144,7 @@ def test_quarantine_holds_the_newest_few_distinct_captures(workspace, visit):
     assert [body[-5:-4] for body in bodies] == [b"3", b"4", b"2"]
 
 
-def test_accept_overrules_a_verdict_for_as_long_as_the_text_stays(workspace, visit):
+def test_accept_overrules_a_rejection_for_as_long_as_the_text_stays(workspace, visit):
     visit(article("aardvark"))
     visit(NOT_FOUND)
     workspace.run("accept", "web:1")
@@ -155,7 +155,7 @@ def test_accept_overrules_a_verdict_for_as_long_as_the_text_stays(workspace, vis
     assert visit(CHALLENGE).outcome == "blocked"
 
 
-def test_accept_does_not_bring_back_a_wall_that_has_gone(workspace, visit):
+def test_accept_does_not_bring_back_a_block_page_that_has_gone(workspace, visit):
     for page in (article("aardvark"), CHALLENGE, article("aardvark")):
         visit(page)
     with pytest.raises(NotArchivedError, match="no capture in quarantine"):

@@ -47,6 +47,6 @@ def test_a_parser_that_dies_is_replaced(started_processes):
         examine("first")
         for worker in started_processes:
             os.kill(worker.pid, signal.SIGKILL)
-        verdicts = [examine(f"text {number}") for number in range(12)]
-    assert sum(isinstance(verdict, ParseFailure) for verdict in verdicts) <= 1
-    assert verdicts[-1].opening.strip() == "text 11"
+        results = [examine(f"text {number}") for number in range(12)]
+    assert sum(isinstance(result, ParseFailure) for result in results) <= 1
+    assert results[-1].opening.strip() == "text 11"
