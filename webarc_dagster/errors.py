@@ -19,3 +19,15 @@ class NotArchivedError(WebarcError):
 
 class ArchiveError(WebarcError):
     """The store failed, or a file in it is damaged."""
+
+
+class DamagedFileError(ArchiveError):
+    """A file in the archive is missing, or is not as it was written."""
+
+    def __init__(self, path: str, problem: str) -> None:
+        super().__init__(path, problem)
+        self.path = path
+        self.problem = problem
+
+    def __str__(self) -> str:
+        return f"{self.path} {self.problem}"

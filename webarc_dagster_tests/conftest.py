@@ -39,7 +39,7 @@ def site(make_site):
 def workspace(tmp_path):
     workspace = UserProject(tmp_path / "project")
     yield workspace
-    workspace.assert_sound()
+    workspace.assert_verifies()
 
 
 @pytest.fixture

@@ -6,7 +6,7 @@ from hashlib import sha256
 from webarc_dagster.archive.layout import SIDECAR, key_folder
 from webarc_dagster.archive.records import Version, decode, encode
 from webarc_dagster.archive.stores.base import Content, Store
-from webarc_dagster.errors import ArchiveError
+from webarc_dagster.errors import DamagedFileError
 
 
 def write(store: Store, captures: Sequence[tuple[Version, Content]]) -> None:
@@ -47,18 +47,18 @@ def sidecars(store: Store, paths: Sequence[str]) -> Iterator[Version]:
 def parse_sidecar(path: str, data: bytes) -> Version:
     version = decode(Version, data, path + SIDECAR)
     if version.path != path:
-        raise ArchiveError(f"{path}{SIDECAR} is damaged: it describes another file")
+        raise DamagedFileError(path + SIDECAR, "is damaged: it describes another file")
     return version
 
 
 def body(store: Store, version: Version) -> bytes:
     data = _require_present(store, version.path, store.read(version.path))
     if sha256(data).hexdigest() != version.sha256:
-        raise ArchiveError(f"{version.path} is damaged: its SHA-256 is not the recorded one")
+        raise DamagedFileError(version.path, "is damaged: its SHA-256 is not the recorded one")
     return data
 
 
 def _require_present(store: Store, path: str, data: bytes | None) -> bytes:
     if data is None:
-        raise ArchiveError(f"{path} is missing from the archive in {store.location}")
+        raise DamagedFileError(path, f"is missing from the archive in {store.location}")
     return data

@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 from pydantic import TypeAdapter, ValidationError
 
 from webarc_dagster.archive.stores.base import Content
-from webarc_dagster.errors import ArchiveError
+from webarc_dagster.errors import DamagedFileError
 from webarc_dagster.model import Outcome, Redirect, Validators
 
 Record = TypeVar("Record")
@@ -193,7 +193,7 @@ def decode(kind: type[Record], data: bytes | str, origin: str) -> Record:
     try:
         record: Record = _adapter(kind).validate_json(data)
     except ValidationError as error:
-        raise ArchiveError(f"{origin} is damaged: {error.errors()[0]['msg']}") from None
+        raise DamagedFileError(origin, f"is damaged: {error.errors()[0]['msg']}") from None
     return record
 
 

@@ -3,7 +3,7 @@ from pathlib import Path
 
 import click
 
-from webarc_dagster.cli.fetch import run_jobs
+from webarc_dagster.cli.fetch import check_instance, run_jobs
 from webarc_dagster.cli.output import json_option, print_json
 from webarc_dagster.project import Project
 from webarc_dagster.runs.plan import Plan
@@ -17,6 +17,7 @@ def accept(root: Path, key: str, as_json: bool) -> None:
     """Make a target's quarantined capture its current version."""
     project = Project(root)
     ((source, keys),) = project.catalog.select([project.catalog.known_key(key)]).items()
+    check_instance(project)
     version = project.accept(key)
     problems = run_jobs(project, [Plan(source, keys, offline=True)])[1].problems
     if as_json:

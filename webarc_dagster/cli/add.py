@@ -5,7 +5,7 @@ import click
 
 from webarc_dagster.citations.add import add as add_entry
 from webarc_dagster.citations.editing import editing
-from webarc_dagster.cli.fetch import run_jobs
+from webarc_dagster.cli.fetch import check_instance, run_jobs
 from webarc_dagster.cli.output import json_option, print_json
 from webarc_dagster.cli.status import remark
 from webarc_dagster.model import WEB
@@ -23,6 +23,8 @@ from webarc_dagster.runs.plan import Plan
 def add(root: Path, url: str, label: str | None, offline: bool, as_json: bool) -> None:
     """Give a URL the next free tag, fetch it, and print the tag."""
     project = Project(root)
+    if not offline:
+        check_instance(project)
     added = add_entry(project, url, label=label, offline=offline)
     verb = "Added to" if added.is_new else "Already in"
     click.echo(one_line(f"{verb} {project.config.mapping.file}: {added.label}"), err=True)

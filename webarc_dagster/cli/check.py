@@ -56,7 +56,7 @@ def _audit(project: Project) -> tuple[list[Problem], list[str]]:
     notes = [f"Not checked: {it.what} ({it.count:,}), as {it.why}." for it in audit.unchecked]
     if audit.without_copy:
         notes.append(
-            f"Only the web index was at hand for {counted(audit.without_copy, 'source')}: "
+            f"Only the web index was available for {counted(audit.without_copy, 'source')}: "
             "quotations and anchors are not checked without the archive."
         )
     if failure:

@@ -47,7 +47,7 @@ def copy(
     if result.source_faults:
         summary = f"{result.source} is damaged, so nothing was copied; run `webarc recover`"
     elif result.faults:
-        summary = f"the copy in {result.destination} is not sound; run this again"
+        summary = f"the copy in {result.destination} does not verify; run this again"
     else:
         summary = (
             f"{counted(result.captures, 'capture')} verified in {result.destination} "

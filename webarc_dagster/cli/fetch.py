@@ -20,7 +20,7 @@ from webarc_dagster.runs.head_start import HeadStart, head_start
 from webarc_dagster.runs.plan import Plan, plans_with_work, targets_of
 from webarc_dagster.stages import RAW, STAGE_NAMES, select_stages
 from webarc_dagster.urls import redact
-from webarc_dagster.workspace.dagster_home import record_known_good
+from webarc_dagster.workspace.dagster_home import is_known_good, record_known_good
 
 _MAX_REMARKS = 50
 
@@ -96,6 +96,14 @@ def _due_lock(project: Project) -> Iterator[None]:
         yield
 
 
+def check_instance(project: Project) -> None:
+    """For a command that changes something before its run: a broken instance must stop it first."""
+    if not is_known_good(project):
+        from webarc_dagster.defs.instance import open_instance
+
+        open_instance(project).dispose()
+
+
 def run_jobs(project: Project, plans: Sequence[Plan]) -> tuple[list[Target], Report]:
     """One Dagster run for each plan."""
     runs: dict[str, Run] = {}
@@ -139,9 +147,7 @@ def print_summary(
     if len(remarks) > _MAX_REMARKS:
         click.echo(f"… and {len(remarks) - _MAX_REMARKS:,} more; `webarc status` lists all")
     if did_fetch:
-        summary = tally(
-            "not asked again" if row.key in report.skipped else row.outcome for row in rows
-        )
+        summary = tally("skipped" if row.key in report.skipped else row.outcome for row in rows)
     else:
         summary = (
             f"{', '.join(stages)} up to date for {counted(len(rows) - len(problems), 'target')}"

@@ -79,8 +79,13 @@ def _fence_and_heading_lines(markdown: str) -> Iterator[re.Match[str]]:
 
 
 def _heading_text(heading: str) -> str:
-    words = _LINK.sub(r"\1", heading[: _MAX_HEADING_CHARACTERS * 10])
-    return _ESCAPE_OR_MARKUP.sub(r"\1", words).strip()[:_MAX_HEADING_CHARACTERS]
+    words = _LINK.sub(_first_group, heading[: _MAX_HEADING_CHARACTERS * 10])
+    return _ESCAPE_OR_MARKUP.sub(_first_group, words).strip()[:_MAX_HEADING_CHARACTERS]
+
+
+def _first_group(match: re.Match[str]) -> str:
+    """Quicker than a template, which is looked up even when nothing matches."""
+    return match[1] or ""
 
 
 def _pieces(text: str, splitter: MarkdownSplitter | TextSplitter) -> Iterator[str]:

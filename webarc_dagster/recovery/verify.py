@@ -19,7 +19,7 @@ from webarc_dagster.archive.layout import (
 )
 from webarc_dagster.archive.records import Version, decode
 from webarc_dagster.archive.stores.base import Checksum, Store
-from webarc_dagster.errors import ArchiveError, ConfigError
+from webarc_dagster.errors import ConfigError, DamagedFileError
 from webarc_dagster.model import WATCH
 from webarc_dagster.recovery.expected_files import ExpectedFiles
 from webarc_dagster.stages import VIEW_STAGES
@@ -67,7 +67,7 @@ def verify(workspace: Workspace) -> Verification:
             faults += rebuildable_view_faults(
                 workspace, Archive(store), {marker.stem for marker in markers}
             )
-        except ArchiveError as error:
+        except DamagedFileError as error:
             faults += _explained(error, audit)
     size = sum(version.size for version in audit.versions.values())
     return Verification(store.location, len(audit.versions), size, faults)
@@ -176,7 +176,7 @@ def faults_on_opening(store: Store, audit: ArchiveAudit) -> Iterator[Fault]:
     except ConfigError:
         if store.read(FORMAT_FILE) is not None:
             raise
-    except ArchiveError as error:
+    except DamagedFileError as error:
         yield from _explained(error, audit)
     if (audit.files or audit.expected.segments) and store.read(FORMAT_FILE) is None:
         yield Fault(FORMAT_FILE, "missing", "format", None, "the archive cannot be opened")
@@ -228,7 +228,7 @@ def read_back_faults(store: Store, versions: Sequence[Version]) -> Iterator[Faul
 def parse_sidecar(sidecar: bytes | None) -> Version | None:
     try:
         return decode(Version, sidecar or b"", "")
-    except ArchiveError:
+    except DamagedFileError:
         return None
 
 
@@ -292,9 +292,9 @@ def _damage_of_unreadable(data: bytes) -> Damage:
     return "altered" if data.endswith((b"}\n", b"}\r\n")) else "truncated"
 
 
-def _explained(error: ArchiveError, audit: ArchiveAudit) -> Iterator[Fault]:
-    """An error about a damaged file starts with its path. Any other is the store's own."""
-    path = str(error).partition(" ")[0]
+def _explained(error: DamagedFileError, audit: ArchiveAudit) -> Iterator[Fault]:
+    """Raises the error again unless a fault accounts for it."""
+    path = error.path
     if path == FORMAT_FILE:
         yield Fault(path, "altered", "format", None, "it cannot be read")
     elif path.startswith("visits/"):

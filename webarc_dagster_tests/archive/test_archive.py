@@ -102,7 +102,7 @@ def test_a_failure_at_any_write_loses_nothing_and_hides_no_change(workspace, sit
             workspace.fetch()
             break
         except ArchiveError:
-            workspace.assert_sound()
+            workspace.assert_verifies()
         committed = [path for path in workspace.files("versions") if path.endswith(".meta.json")]
         assert workspace.project.status()[0].versions == len(committed)
         status = workspace.fetch()["web:001"]

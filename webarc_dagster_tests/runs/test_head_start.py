@@ -44,6 +44,22 @@ def test_the_command_sends_nothing_when_dagster_home_is_broken(
     assert site.requests == []
 
 
+def test_add_and_accept_change_nothing_when_dagster_home_is_broken(workspace, site, monkeypatch):
+    workspace.fetch()
+    site.serve("/a", "<title>404 Not Found</title><h1>404 Not Found</h1>")
+    workspace.fetch()
+    assert workspace.files("quarantine")
+    site.requests.clear()
+    stored = workspace.files("versions", "journal")
+    workspace.write("home", "a file")
+    monkeypatch.setenv("DAGSTER_HOME", str(workspace.root / "home"))
+    workspace.run("add", site.serve("/b", article("badger")), status=2)
+    workspace.run("accept", "web:1", status=2)
+    assert site.requests == []
+    assert [row.key for row in workspace.project.status()] == ["web:001"]
+    assert workspace.files("versions", "journal") == stored
+
+
 @pytest.mark.parametrize("name", ["history/runs.db", "history/event_log.db"])
 def test_nothing_is_sent_when_the_projects_own_instance_is_damaged(workspace, site, name):
     run_jobs(workspace.project, PLANS)

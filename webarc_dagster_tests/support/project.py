@@ -74,7 +74,7 @@ class UserProject:
             if path.is_file()
         }
 
-    def assert_sound(self):
+    def assert_verifies(self):
         """Every sidecar names a body with its hash, checked without webarc."""
         files = self.files("versions", "quarantine")
         for path, content in files.items():

@@ -12,6 +12,7 @@ from webarc_dagster.parsers.fields.json_ld import json_ld_blocks, json_ld_value
 from webarc_dagster.parsers.fields.json_path import DECODER, json_value
 from webarc_dagster.parsers.fields.rule import UnusableRule, Value
 from webarc_dagster.parsers.html.links import absolute
+from webarc_dagster.parsers.html.page import without
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,7 +27,7 @@ def page_fields(tree: LexborHTMLParser, url: str, rules: Rules) -> Fields:
         return Fields({})
     declared = tree.css_first("base[href]")
     base = (declared and absolute(declared.attributes.get("href") or "", url)) or url
-    page = _without(tree, rules.ignore)
+    page = without(tree, rules.ignore)
     preferred: set[int] = set()
     for root in page.css(rules.selector) if rules.selector else ():
         if root.mem_id not in preferred:
@@ -74,15 +75,3 @@ def _collect(rules: Rules, find: Callable[[FieldRule], Value]) -> Fields:
             place = rule.at or rule.css or rule.json_ld or rule.path
             problems.append(f"the field {rule.name!r} finds no value at {place!r}")
     return Fields(values, FetchFailure("selector_empty", "; ".join(problems)) if problems else None)
-
-
-def _without(tree: LexborHTMLParser, ignore: tuple[str, ...]) -> LexborHTMLParser:
-    if not ignore:
-        return tree
-    tree = tree.clone()
-    for selector in ignore:
-        for node in tree.css(selector):
-            if node.tag == "html":  # The root cannot be removed.
-                return LexborHTMLParser("")
-            node.decompose(recursive=False)
-    return tree

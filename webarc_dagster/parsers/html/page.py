@@ -42,7 +42,7 @@ class HtmlPage:
         if tree.body:
             place_streamed_parts(tree.body)
         self.full_tree = tree
-        self.tree = _without(tree, rules.ignore) if rules.ignore else tree
+        self.tree = without(tree, rules.ignore)
         if rules.selector:
             self.content = Content(_outermost(self.tree.css(rules.selector)))
         else:
@@ -70,7 +70,10 @@ class HtmlPage:
         )
 
 
-def _without(tree: LexborHTMLParser, selectors: tuple[str, ...]) -> LexborHTMLParser:
+def without(tree: LexborHTMLParser, selectors: tuple[str, ...]) -> LexborHTMLParser:
+    """The page less the elements that match. Leaves `tree` as it is."""
+    if not selectors:
+        return tree
     tree = tree.clone()
     for selector in selectors:
         for node in tree.css(selector):

@@ -147,7 +147,7 @@ def test_editing_the_raw_view_does_not_touch_the_evidence(workspace, site):
     status = workspace.fetch()["web:001"]
     before = workspace.files()
     (workspace.data / status.raw_path).write_text("scribbles")
-    workspace.assert_sound()
+    workspace.assert_verifies()
     workspace.fetch()
     assert workspace.files() == before
 
