@@ -11,7 +11,13 @@ from webarc_dagster.mapping.links import DEFINITION, referenced_names, with_refe
 from webarc_dagster.mapping.spans import visible
 from webarc_dagster.mapping.tables import column_names, read_row
 from webarc_dagster.mapping.text_file import UnreadableError
-from webarc_dagster.mapping.titles import html_heading, misplaced_tag, read_heading, read_text_line
+from webarc_dagster.mapping.titles import (
+    html_heading,
+    misplaced_tag,
+    possible_title,
+    read_heading,
+    read_text_line,
+)
 
 MAX_ENTRIES = 200_000
 MAX_URLS = 200_000
@@ -39,7 +45,7 @@ class Candidate:
     depth: int
     urls: list[tuple[str, int]] = field(default_factory=list)
     stray_url_line: int = 0  # The first line under it that lists no URL but seems to hold one.
-    parent: "Candidate | None" = None  # For a bullet, the section that it stands in.
+    parent: "Candidate | None" = None  # The entry that took the URLs after it, in its stead.
 
 
 def candidates(text: str) -> Iterator[Candidate]:
@@ -60,6 +66,9 @@ def candidates(text: str) -> Iterator[Candidate]:
             is_new_title = head.is_title and not (above and above.head.tag == head.tag)
             if form == "wrapped" and not in_url_list and not head.urls:
                 if not is_new_title:
+                    if head.is_separated and depth == 0:
+                        head = head._replace(is_certain=False)
+                        yield Candidate(head, form, number, depth, parent=section or inner)
                     continue
                 # It may only continue a sentence, so having no URL is not a problem.
                 candidate.head = head._replace(is_certain=False)
@@ -94,6 +103,8 @@ def candidates(text: str) -> Iterator[Candidate]:
         if owner is None or (notes_depth is not None and depth > notes_depth):
             continue
         notes_depth = None
+        if form != "item" and (title := possible_title(line)):
+            yield Candidate(title, form, number, depth, parent=owner)
         urls = read_urls(line) if in_url_list or form != "wrapped" else []
         if urls and owner.urls and _URL_THEN_SENTENCE.match(line):
             urls = []
@@ -192,7 +203,11 @@ def _visible_lines(text: str) -> Iterator[tuple[Form, int, str, int, EntryHead |
 
 def _depth_of(head: EntryHead | None, source_line: str, block_depth: int) -> int:
     """Markdown joins an unindented title to the bullet right above it, which nobody means."""
-    return 0 if head and head.is_title and _UNINDENTED.match(source_line) else block_depth
+    return 0 if _stands_alone(head) and _UNINDENTED.match(source_line) else block_depth
+
+
+def _stands_alone(head: EntryHead | None) -> bool:
+    return head is not None and (head.is_title or head.is_separated)
 
 
 def _starts_entry(line: str) -> bool:
@@ -216,8 +231,8 @@ def _ends_table(line: str) -> bool:
     """Markdown makes a row of any line right below a table, even one that is written as a title."""
     if "|" in line:
         return False
-    head = read_text_line(line, is_underlined=False)
-    return bool(head and head.is_title) or (line[:1] in "#<" and bool(tags_in(line)))
+    head = read_text_line(line, is_underlined=False) or possible_title(line)
+    return _stands_alone(head) or (line[:1] in "#<" and bool(tags_in(line)))
 
 
 def _link_definitions(text: str) -> dict[str, str]:

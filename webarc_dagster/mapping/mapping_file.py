@@ -4,7 +4,7 @@ import re
 from bisect import bisect_left
 from collections.abc import Set
 from dataclasses import dataclass
-from operator import attrgetter
+from operator import attrgetter, itemgetter
 from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import urlsplit
@@ -111,7 +111,7 @@ def walk_mapping(text: str, file: str, defined_elsewhere: Set[str] = frozenset()
         if candidate.urls and not _may_be_prose(candidate)
     }
     defined |= defined_elsewhere
-    _drop_ambiguous_urls(all_candidates, defined)
+    _reassign_ambiguous_urls(all_candidates, defined)
     message = "an unresolved merge conflict starts here; the entries in it are not read"
     problems = [Problem(file, span.start, "conflict", None, message) for span in conflicts]
     entries: dict[str, MappingEntry] = {}
@@ -150,13 +150,24 @@ def walk_mapping(text: str, file: str, defined_elsewhere: Set[str] = frozenset()
     )
 
 
-def _drop_ambiguous_urls(all_candidates: list[Candidate], defined: Set[str | None]) -> None:
-    """A bullet with a new tag and no URL is a problem, and the bullets after it may be its own."""
-    for candidate in all_candidates:
-        section, tag = candidate.parent, candidate.head.tag
-        if section and not candidate.urls and not _is_prose(candidate, tag_defined=tag in defined):
-            while section.urls and section.urls[-1][1] > candidate.line:
-                section.urls.pop()
+def _reassign_ambiguous_urls(all_candidates: list[Candidate], defined: Set[str | None]) -> None:
+    """Takes from an entry the URLs after a line whose tag is defined nowhere else.
+
+    They are that line's own. If it is a bullet, nothing shows that, so they go to neither entry.
+    """
+    for candidate in reversed(all_candidates):
+        above, tag = candidate.parent, candidate.head.tag
+        if not above or candidate.urls:
+            continue
+        is_bullet = candidate.form == "item"
+        if is_bullet:
+            is_remark = _is_prose(candidate, tag_defined=tag in defined)
+        else:
+            is_remark = tag is None or tag in defined or tag == above.head.tag
+        if not is_remark:
+            first = bisect_left(above.urls, candidate.line, key=itemgetter(1))
+            candidate.urls = [] if is_bullet else above.urls[first:]
+            del above.urls[first:]
 
 
 def _conflicts(text: str) -> list[range]:

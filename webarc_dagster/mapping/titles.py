@@ -6,12 +6,15 @@ If such a line were taken for ordinary text, the URLs below it would go to the e
 import re
 
 from webarc_dagster.mapping.lines import EntryHead, all_urls, is_note, read_head, tags_in
+from webarc_dagster.mapping.tags import TAG
 
 _HTML_HEADING = re.compile(r"(?:<[^<>]*+> *+)*?<(?:h([1-6])|summary)\b[^<>]*+>", re.IGNORECASE)
 _HTML_HEADING_END = re.compile(r"</(?:h[1-6]|summary)>", re.IGNORECASE)
 _BLOCK_END = re.compile(r"</(?:h[1-6]|summary|div|section|header)>", re.IGNORECASE)
 _SUMMARY_LEVEL = 6
 _ALL_BOLD = re.compile(r"(?:\*{2,3}+[^*]++\*{2,3}+|__(?:[^_]|_(?!_))++__):?")
+_BOLD_START = re.compile(r"(\*\*|__).+?\1|<(b|strong)>.+?</\2>", re.IGNORECASE)
+_ONLY_A_TAG = re.compile(rf"[\W_]*+{TAG}[\W_]*+", re.IGNORECASE)
 _MISPLACED = "this looks like an entry, but does not start with its tag; move the tag to the front"
 
 
@@ -40,6 +43,15 @@ def read_text_line(line: str, *, is_underlined: bool) -> EntryHead | None:
     if not tags_in(before_url) or (is_note(line) and (has_url or not is_underlined)):
         return None
     head = misplaced_tag(line)
+    return head and head._replace(is_title=True)
+
+
+def possible_title(line: str) -> EntryHead | None:
+    """`**Old API (web:002)**` may be a title, or a remark such as `**Replaced by web:002**`."""
+    if not (bold := _BOLD_START.match(line)) or "://" in line or line.endswith("."):
+        return None
+    names_tag = tags_in(bold[0]) or _ONLY_A_TAG.fullmatch(line, bold.end())
+    head = misplaced_tag(line) if names_tag else None
     return head and head._replace(is_title=True)
 
 

@@ -103,6 +103,40 @@ def test_a_tag_later_in_a_heading_is_a_problem(style: str, title: str) -> None:
     assert "move the tag to the front" in problem.message
 
 
+@pytest.mark.parametrize("above", [it for it, urls in ENTRIES_ABOVE.items() if urls])
+@pytest.mark.parametrize("gap", ["\n", "\n\n"])
+@pytest.mark.parametrize(
+    "title",
+    [
+        *("**Release notes (web:002)**", "**Old API [web:002]**", "<b>Two (web:002)</b>"),
+        *("**Two *draft* (web:002)**", "**Two** (web:002)", "__Source web:002:__ Two"),
+        *("**web:002** Two", "**[web:002]** Two", "`web:002` Two", "[web:002]", "web:002 Two"),
+    ],
+)
+def test_the_url_below_any_title_is_its_own_or_a_problem(above: str, gap: str, title: str) -> None:
+    text = f"{above}{gap}{title}\n- {B}\n"
+    found = urls_of(text)
+    assert found["web:001"] == [A]
+    if "(" in title or "Old" in title or "Source" in title:
+        assert found == {"web:001": [A]}
+    else:
+        assert found["web:002"] == [B]
+
+
+@pytest.mark.parametrize("title", ["**Release notes (web:002)**", "**Two** (web:002)"])
+def test_a_bold_line_is_a_remark_only_if_its_tag_has_an_entry(title: str) -> None:
+    text = f"{entry(1, A)}{title}\n- {B}\n"
+    assert (urls_of(text), problems_of(text)) == ({"web:001": [A]}, [(4, "bad_entry")])
+    text += entry(2, C)
+    assert (urls_of(text), problems_of(text)) == ({"web:001": [A, B], "web:002": [C]}, [])
+
+
+@pytest.mark.parametrize("remark", ["**Note:** replaces web:007", "**Unlike web:007**, it works."])
+def test_a_remark_on_a_retired_tag_does_not_end_an_entry(remark: str) -> None:
+    text = f"{entry(1, A)}{remark}\n\n- {B}\n"
+    assert (urls_of(text), problems_of(text)) == ({"web:001": [A, B]}, [])
+
+
 def test_a_bold_line_that_may_be_a_sentence_is_a_problem() -> None:
     text = f"{entry(1, A)}**[web:002] was second**\n- {B}\n"
     assert (urls_of(text), problems_of(text)) == ({"web:001": [A]}, [(4, "bad_entry")])
