@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from webarc_dagster.errors import UsageError
 
 RAW, TEXT, CHUNKS, INDEX = "raw", "text", "chunks", "index"
+VIEW_AREAS = ("raw", "derived")  # The only folders of views that stores sync and copy.
 
 
 @dataclass(frozen=True, slots=True)
@@ -16,6 +17,10 @@ class StageSpec:
     view: str | None = None  # The path of a target's file in the archive, if the stage writes one.
     step: str | None = None  # The name of its step in a Dagster run, if not the stage's own.
     description: str | None = None
+
+    def __post_init__(self) -> None:
+        if self.view and not self.view.startswith(tuple(f"{it}/{{source}}/" for it in VIEW_AREAS)):
+            raise ValueError(f"the view of {self.name} must start with derived/{{source}}/")
 
     def folder(self, source: str) -> str:
         assert self.view
@@ -65,7 +70,8 @@ VIEW_STAGES = {stage.name: stage for stage in STAGES if stage.view}
 
 def select_stages(names: str | Iterable[str]) -> tuple[str, ...]:
     """The named stages, in the order in which they run."""
-    wanted = {str(name).strip().lower() for name in ([names] if isinstance(names, str) else names)}
+    is_list = isinstance(names, Iterable) and not isinstance(names, str)
+    wanted = {str(name).strip().lower() for name in (names if is_list else [names])}
     unknown = sorted(wanted - set(STAGE_NAMES))
     if unknown or not wanted:
         problem = f"there is no stage {unknown[0]!r}" if unknown else "no stage is named"

@@ -18,7 +18,6 @@ VERSIONS = "versions"
 QUARANTINE = "quarantine"
 JOURNAL = "journal"
 PRIMARY_AREAS = (VERSIONS, QUARANTINE, JOURNAL)
-VIEW_AREAS = ("raw", "derived")
 
 _PLAIN_NAME = re.compile(r"[a-z0-9](?:[a-z0-9._-]{0,62}[a-z0-9])?")
 _WINDOWS_DEVICE = re.compile(

@@ -26,6 +26,7 @@ def open_instance(project: Project) -> DagsterInstance:
             if is_own_home:
                 _write_if_different(home / "dagster.yaml", instance_settings(home))
             instance = DagsterInstance.from_config(str(home))
+            _ = instance.compute_log_manager  # Dagster loads it on first use.
             instance.get_runs(limit=1)
             instance.get_dynamic_partitions("")
         except Exception as error:  # YAML, Dagster and each database driver raise their own.

@@ -67,7 +67,7 @@ def view_of(path: str, basis: str, content: bytes, facts: Json) -> View:
 
 
 def out_of_date(stage: str) -> NotArchivedError:
-    return NotArchivedError(f"its {stage} is missing or out of date; run that stage first")
+    return NotArchivedError(f"its {stage} view is missing or out of date; run that stage first")
 
 
 def _size_in_memory(item: ViewItem) -> int:

@@ -14,13 +14,13 @@ from webarc_dagster.archive.layout import (
     PRIMARY_AREAS,
     SIDECAR,
     VERSIONS,
-    VIEW_AREAS,
     writing_order,
 )
 from webarc_dagster.archive.stores.base import Store
 from webarc_dagster.errors import ArchiveError, ConfigError, UsageError
 from webarc_dagster.pipeline.run import in_batches
 from webarc_dagster.recovery.verify import VIEW_TABLES, ArchiveAudit, Fault, checksums
+from webarc_dagster.stages import VIEW_AREAS
 
 CopyProgress = Callable[[str, int, int], None]
 

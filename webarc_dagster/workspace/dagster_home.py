@@ -17,7 +17,7 @@ def project_dagster_home(workspace: Workspace) -> Path:
 def dagster_home(workspace: Workspace) -> Path:
     """$DAGSTER_HOME if the user has set it; else the project's own."""
     if chosen := os.environ.get("DAGSTER_HOME"):
-        return Path(chosen).expanduser().resolve()
+        return Path(os.path.expanduser(chosen)).resolve()
     return project_dagster_home(workspace)
 
 

@@ -32,7 +32,12 @@ def test_requests_go_out_early_in_a_new_project_and_after_a_good_run(workspace, 
 
 
 @pytest.mark.parametrize(
-    ("name", "content"), [("home", "a file"), ("home/dagster.yaml", "run_storage: [")]
+    ("name", "content"),
+    [
+        ("home", "a file"),
+        ("home/dagster.yaml", "run_storage: ["),
+        ("home/dagster.yaml", "compute_logs: {module: absent, class: Logs}"),
+    ],
 )
 def test_the_command_sends_nothing_when_dagster_home_is_broken(
     workspace, site, monkeypatch, name, content

@@ -8,10 +8,11 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from webarc_dagster.archive.layout import FORMAT_FILE, PRIMARY_AREAS, VIEW_AREAS
+from webarc_dagster.archive.layout import FORMAT_FILE, PRIMARY_AREAS
 from webarc_dagster.archive.stores.base import Checksum, Content, checksum_of, require_empty
 from webarc_dagster.archive.stores.locking import archive_lock
 from webarc_dagster.errors import ArchiveError, ConfigError
+from webarc_dagster.stages import VIEW_AREAS
 
 SCRATCH = "visits/scratch"
 _LOCK = "visits/lock"

@@ -174,7 +174,7 @@ def test_a_stage_refuses_an_input_that_is_out_of_date(workspace, site):
     site.serve("/a", article("buffalo"))
     workspace.fetch(stages=["raw"])
     report = workspace.project.fetch(stages=["chunks"])["web"]
-    assert "text is missing or out of date" in report.problems["web:001"]
+    assert "text view is missing or out of date" in report.problems["web:001"]
     assert workspace.project.search("aardvark") == []
 
 

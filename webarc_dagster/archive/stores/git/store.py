@@ -9,7 +9,6 @@ from webarc_dagster.archive.layout import (
     FORMAT_FILE,
     JOURNAL,
     PRIMARY_AREAS,
-    VIEW_AREAS,
     writing_order,
 )
 from webarc_dagster.archive.stores.base import Content
@@ -19,6 +18,7 @@ from webarc_dagster.archive.stores.git.repository import Repository, TreeChange
 from webarc_dagster.archive.stores.local import LocalStore, add_lines
 from webarc_dagster.errors import ArchiveError, ConfigError
 from webarc_dagster.git import Git
+from webarc_dagster.stages import VIEW_AREAS
 
 _AREAS = (*PRIMARY_AREAS, *VIEW_AREAS)
 _COMMITTED = (FORMAT_FILE, ".gitattributes", *_AREAS)

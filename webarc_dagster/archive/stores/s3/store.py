@@ -13,10 +13,11 @@ from pathlib import Path
 from tempfile import SpooledTemporaryFile
 from typing import IO, TYPE_CHECKING, Any, TypeVar
 
-from webarc_dagster.archive.layout import FORMAT_FILE, VIEW_AREAS
+from webarc_dagster.archive.layout import FORMAT_FILE
 from webarc_dagster.archive.stores.base import Checksum, Content, checksum_of, require_empty
 from webarc_dagster.archive.stores.locking import archive_lock
 from webarc_dagster.concurrency import map_ahead
+from webarc_dagster.stages import VIEW_AREAS
 
 if TYPE_CHECKING:
     from webarc_dagster.archive.stores.s3.transport import S3Transport
