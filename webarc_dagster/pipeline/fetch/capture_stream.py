@@ -44,7 +44,7 @@ class _Batching(NamedTuple):
     linger_seconds: float  # Time to wait for more, since a batch shares its disk flushes.
 
 
-_LOCAL_BATCHING = _Batching(256, 64, 0.25)
+_LOCAL_BATCHING = _Batching(256, 128, 0.25)
 _S3_BATCHING = _Batching(512, 192, 2.25)  # A batch costs a dozen round trips, whatever its size.
 
 
