@@ -11,7 +11,7 @@ from webarc_dagster.archive.records import Head, JournalEntry, Version, View, Vi
 from webarc_dagster.archive.stores.base import Store
 from webarc_dagster.archive.working_state import WorkingState
 from webarc_dagster.model import Outcome
-from webarc_dagster.stages import RAW, TEXT, VIEW_STAGES
+from webarc_dagster.stages import RAW, TEXT, VIEW_AREAS, VIEW_STAGES
 
 _TEXT_FACTS = ("version", "recipe", "title", "note", "fields")
 
@@ -66,7 +66,7 @@ def adopt_views(store: Store, state: WorkingState) -> None:
 
 
 def _view_sidecars(store: Store) -> Iterator[tuple[str, bytes]]:
-    paths = captures.committed_among([*store.paths("raw"), *store.paths("derived")])
+    paths = captures.committed_among([path for area in VIEW_AREAS for path in store.paths(area)])
     for path, data in zip(paths, store.read_many(it + SIDECAR for it in paths), strict=True):
         yield path, data or b""
 

@@ -189,11 +189,14 @@ def encode(record: object, *, indent: int | None = None, kind: object = None) ->
     return data + b"\n"
 
 
-def decode(kind: type[Record], data: bytes | str, origin: str) -> Record:
+def decode(
+    kind: type[Record], data: bytes | str, path: str, *, rebuildable: bool = False
+) -> Record:
     try:
         record: Record = _adapter(kind).validate_json(data)
     except ValidationError as error:
-        raise DamagedFileError(origin, f"is damaged: {error.errors()[0]['msg']}") from None
+        advice = "; delete it to have it rebuilt" if rebuildable else ""
+        raise DamagedFileError(path, f"is damaged: {error.errors()[0]['msg']}{advice}") from None
     return record
 
 

@@ -27,7 +27,6 @@ from webarc_dagster.archive.records import (
 )
 from webarc_dagster.archive.state_rows import STAMP_WIDTH, Rows
 from webarc_dagster.archive.stores.base import Store
-from webarc_dagster.errors import DamagedFileError
 
 _FOLDER = "visits/state"
 _MAX_SEGMENTS = 16
@@ -197,10 +196,7 @@ def _segments_among(listing: Iterable[str]) -> list[str]:
 def _decode(kind: Any, row: bytes) -> Any:
     if row[STAMP_WIDTH:] == b"null":
         return None
-    try:
-        return decode(kind, row[STAMP_WIDTH:], _FOLDER)
-    except DamagedFileError as error:
-        raise DamagedFileError(_FOLDER, f"{error.problem}; delete it to have it rebuilt") from None
+    return decode(kind, row[STAMP_WIDTH:], _FOLDER, rebuildable=True)
 
 
 # A stage reads one target's rows several times in a row.

@@ -22,7 +22,7 @@ def last_discovery(archive: Archive, source: str) -> Discovery | None:
 def load(archive: Archive, source: str) -> list[Target]:
     data = archive.store.read(_path(source))
     if data is not None:
-        return decode(list[Target], data, f"{_path(source)} (delete it to have it rebuilt)")
+        return decode(list[Target], data, _path(source), rebuildable=True)
     return [_target_from_archive(archive, key) for key in sorted(archive.visited_keys(source))]
 
 
