@@ -3,7 +3,15 @@
 import time
 from collections.abc import Iterable
 
-from dagster import DagsterInstance, DagsterRun, DagsterRunStatus, DefaultRunLauncher, RunsFilter
+from dagster import (
+    DagsterEvent,
+    DagsterEventType,
+    DagsterInstance,
+    DagsterRun,
+    DagsterRunStatus,
+    DefaultRunLauncher,
+    RunsFilter,
+)
 
 from webarc_dagster.cluster import is_cluster
 from webarc_dagster.defs.compat.private_names import SyncInMemoryRunLauncher
@@ -26,6 +34,10 @@ def fail_runs(instance: DagsterInstance, run_ids: Iterable[str]) -> None:
         if run.status is DagsterRunStatus.CANCELING:  # As a failure, it would be retried.
             instance.report_run_canceled(run)
         elif not run.is_finished:
+            # Dagster logs a failure before it sets the status. If its daemon reads the log in
+            # between, it never retries the run, so the status is set first.
+            failure = DagsterEvent(DagsterEventType.RUN_FAILURE.value, run.job_name)
+            instance.handle_run_event(run.run_id, failure)
             instance.report_run_failed(run, "The process was killed.")
 
 

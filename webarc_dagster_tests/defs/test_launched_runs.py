@@ -6,9 +6,10 @@ from dagster._core.remote_origin import (
     RemoteRepositoryOrigin,
 )
 from dagster._core.test_utils import create_run_for_test, instance_for_test
+from dagster._daemon.auto_run_reexecution.auto_run_reexecution import should_retry
 
 from webarc_dagster.defs.build import build_definitions
-from webarc_dagster.defs.liveness import live_runs
+from webarc_dagster.defs.liveness import fail_runs, live_runs
 from webarc_dagster.defs.shards import request_shards, shard_sensor
 from webarc_dagster_tests.support.loopback import Page
 from webarc_dagster_tests.support.project import article
@@ -46,7 +47,7 @@ def launch(instance, request):
 
 
 def test_each_shard_is_launched_once_and_until_then_the_job_counts_as_running(
-    instance, job, tmp_path
+    instance, job, workspace
 ):
     config = {"ops": {"select": {"config": {"due": True}}}}
     parent = create_split_run(instance, 3, run_config=config, tags={"webarc/schedule": "daily"})
@@ -55,11 +56,11 @@ def test_each_shard_is_launched_once_and_until_then_the_job_counts_as_running(
     assert first.tags["webarc/schedule"] == "daily"
     launch(instance, first)  # The daemon stops here.
     assert [it.run_key for it in tick(instance, job)] == [it.run_key for it in rest]
-    assert live_runs(instance, tmp_path, "fetch_web") == [parent]
+    assert live_runs(instance, workspace.project, "fetch_web") == [parent]
     for request in rest:
         launch(instance, request)
     assert tick(instance, job) == []
-    assert live_runs(instance, tmp_path, "fetch_web") == []
+    assert live_runs(instance, workspace.project, "fetch_web") == []
 
 
 def test_a_run_that_is_killed_after_requesting_shards_leaves_them_to_its_retry(instance, job):
@@ -68,6 +69,21 @@ def test_a_run_that_is_killed_after_requesting_shards_leaves_them_to_its_retry(i
     assert tick(instance, job) == []
     retry = create_split_run(instance, 2, tags=killed.tags)
     assert [it.tags["webarc/shard_of"] for it in tick(instance, job)] == [retry.run_id] * 2
+
+
+def test_a_killed_run_is_retried_even_if_the_daemon_reads_its_failure_at_once(monkeypatch):
+    with instance_for_test({"run_retries": {"enabled": True, "max_retries": 1}}) as instance:
+        run_id = create_run_for_test(instance, status=DagsterRunStatus.STARTED).run_id
+        store_event, decisions = instance.event_log_storage.store_event, []
+
+        def store_and_decide(event):
+            store_event(event)
+            decisions.append(should_retry(instance.get_run_by_id(run_id), instance))
+
+        monkeypatch.setattr(instance.event_log_storage, "store_event", store_and_decide)
+        fail_runs(instance, [run_id])
+        assert decisions == [True]
+        assert instance.get_run_by_id(run_id).is_complete_and_waiting_to_retry
 
 
 def test_shards_together_request_each_page_once(workspace, make_site, instance, job):
